@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/fjq: the node, and getting each ioctl's struct in and out. */
+
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "../sched/pool.h"
+#include "client.h"
+#include "device.h"
+#include "registry.h"
+#include "request.h"
+
+/* With no implicit padding, the same sizes for every word size mean the same layout. */
+static_assert(sizeof(struct fjq_info) == 32);
+static_assert(sizeof(struct fjq_op_info) == 1784);
+static_assert(sizeof(struct fjq_s128) == 16);
+static_assert(sizeof(struct fjq_buffer) == 24);
+static_assert(sizeof(struct fjq_worker_usage) == 24);
+static_assert(sizeof(struct fjq_result) == 344);
+static_assert(sizeof(struct fjq_request) == 504 && offsetof(struct fjq_request, result) == 160);
+static_assert(sizeof(struct fjq_wait) == 368 && offsetof(struct fjq_wait, result) == 24);
+static_assert(sizeof(struct fjq_cancel) == 16);
+static_assert(sizeof(struct fjq_progress) == 32);
+
+/* Its own, as a job can block in a read for ever. */
+struct fjq_pool *fjq_dev_pool;
+
+static const unsigned int fjq_ioctls[] = {
+	FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_WAIT, FJQ_IOC_CANCEL,
+	FJQ_IOC_PROGRESS,
+};
+
+static int fjq_dev_info(struct fjq_info *info)
+{
+	if (info->reserved)
+		return -EINVAL;
+	*info = (struct fjq_info) {
+		.abi_version = FJQ_ABI_VERSION,
+		.nr_workers = fjq_pool_workers(fjq_dev_pool),
+		.max_jobs = READ_ONCE(fjq_max_jobs),
+		.max_scratch = READ_ONCE(fjq_max_scratch),
+		.max_memory = FJQ_MAX_MEMORY,
+	};
+	return 0;
+}
+
+static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *arg,
+			    const struct fjq_reply *reply)
+{
+	struct fjq_progress *progress = arg;
+	struct fjq_cancel *cancel = arg;
+	struct fjq_op_info *op = arg;
+
+	switch (cmd) {
+	case FJQ_IOC_INFO:
+		return fjq_dev_info(arg) ?: fjq_reply(reply);
+	case FJQ_IOC_OP_INFO:
+		return op->reserved ? -EINVAL : fjq_op_describe(op) ?: fjq_reply(reply);
+	case FJQ_IOC_RUN:
+		return fjq_client_run(client, arg, reply);
+	case FJQ_IOC_SUBMIT:
+		return fjq_client_submit(client, arg, reply);
+	case FJQ_IOC_WAIT:
+		return fjq_client_wait(client, arg, reply);
+	case FJQ_IOC_CANCEL:
+		return cancel->flags ? -EINVAL : fjq_client_cancel(client, cancel->id);
+	case FJQ_IOC_PROGRESS:
+		return progress->flags ? -EINVAL :
+		       fjq_client_progress(client, progress) ?: fjq_reply(reply);
+	}
+	return -ENOTTY;
+}
+
+/* The size in @user_cmd is the caller's, which a later version may have made larger. */
+static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned long user_arg)
+{
+	struct fjq_reply reply = { .to = (void __user *)user_arg };
+	unsigned int nr = _IOC_NR(user_cmd), cmd;
+	void *arg;
+	int err;
+
+	if (nr >= ARRAY_SIZE(fjq_ioctls))
+		return -ENOTTY;
+	cmd = fjq_ioctls[array_index_nospec(nr, ARRAY_SIZE(fjq_ioctls))];
+	if ((cmd ^ user_cmd) & ~IOCSIZE_MASK)
+		return -ENOTTY;
+	reply.size = _IOC_SIZE(cmd);
+	if (_IOC_SIZE(user_cmd) < reply.size)
+		return -EINVAL;
+
+	arg = kmalloc(reply.size, GFP_KERNEL);
+	if (!arg)
+		return -ENOMEM;
+	reply.from = arg;
+	err = copy_struct_from_user(arg, reply.size, reply.to, _IOC_SIZE(user_cmd)) ?:
+	      fjq_dev_dispatch(file->private_data, cmd, arg, &reply);
+	kfree(arg);
+	return err;
+}
+
+static __poll_t fjq_dev_poll(struct file *file, poll_table *table)
+{
+	return fjq_client_poll(file->private_data, file, table);
+}
+
+static int fjq_dev_open(struct inode *inode, struct file *file)
+{
+	file->private_data = fjq_client_open();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+static int fjq_dev_release(struct inode *inode, struct file *file)
+{
+	fjq_client_close(file->private_data);
+	return 0;
+}
+
+static const struct file_operations fjq_dev_fops = {
+	.owner = THIS_MODULE,
+	.open = fjq_dev_open,
+	.release = fjq_dev_release,
+	.poll = fjq_dev_poll,
+	.unlocked_ioctl = fjq_dev_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+/* Root's alone by default: the workers' CPU time is outside the caller's cgroup. */
+static struct miscdevice fjq_dev = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "fjq",
+	.fops = &fjq_dev_fops,
+	.mode = 0600,
+};
+
+int fjq_dev_init(void)
+{
+	int err;
+
+	fjq_dev_pool = fjq_pool_create_from_params("dev");
+	err = PTR_ERR_OR_ZERO(fjq_dev_pool) ?: misc_register(&fjq_dev);
+	if (err)
+		fjq_pool_destroy(fjq_dev_pool);
+	return err;
+}
+
+void fjq_dev_exit(void)
+{
+	misc_deregister(&fjq_dev);
+	fjq_pool_destroy(fjq_dev_pool);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Checks for misuse of the API.  The inline paths know nothing of them: in a
+ * pool that has them on, the doorbell is always set and the stack always seems
+ * short, so every call comes by a slow path.
+ */
+
+#include <linux/delay.h>
+#include <linux/moduleparam.h>
+#include <linux/random.h>
+#include <linux/sched.h>
+
+#include "debug.h"
+#include "task.h"
+
+bool fjq_debug_check_owner(struct fjq_worker *w)
+{
+	return !WARN(READ_ONCE(w->thread) != current || !in_task(),
+		     "fjq: a worker was used outside the task that it was given to\n");
+}
+
+void fjq_debug_forked(struct fjq_worker *w)
+{
+	fjq_debug_check_owner(w);
+	w->nr_unjoined++;
+}
+
+bool fjq_debug_may_join(struct fjq_worker *w, struct fjq_task *task)
+{
+	might_sleep();
+	return fjq_debug_check_owner(w) &&
+	       !WARN(fjq_task_state(task) & FJQ_TASK_JOINED, "fjq: %ps was joined twice\n",
+		     task->fn) &&
+	       !WARN(!w->nr_unjoined, "fjq: %ps was joined by a task that did not fork it\n",
+		     task->fn);
+}
+
+void fjq_debug_joined(struct fjq_worker *w, struct fjq_task *task)
+{
+	w->nr_unjoined--;
+	WRITE_ONCE(task->state, FJQ_TASK_DONE | FJQ_TASK_JOINED);
+}
+
+int fjq_debug_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	unsigned int outer_unjoined = w->nr_unjoined, block_depth = w->block_depth;
+	int locks = lockdep_depth(current), rcu_depth = rcu_preempt_depth();
+	int count = preempt_count();
+	fjq_fn fn = task->fn;
+	int status;
+
+	w->nr_unjoined = 0;
+	status = fn(w, task);
+	WARN(w->nr_unjoined, "fjq: %ps returned with %u tasks unjoined\n", fn, w->nr_unjoined);
+	w->nr_unjoined = outer_unjoined;
+
+	WARN(w->block_depth != block_depth, "fjq: %ps returned without fjq_block_end()\n", fn);
+	if (WARN(preempt_count() != count || rcu_preempt_depth() != rcu_depth ||
+		 lockdep_depth(current) != locks || irqs_disabled(),
+		 "fjq: %ps leaked a lock or a preempt count\n", fn))
+		debug_show_held_locks(current);
+	return status;
+}
+
+#ifdef CONFIG_FJQ_RACE_DELAYS
+static unsigned int race_delay;
+module_param(race_delay, uint, 0644);
+MODULE_PARM_DESC(race_delay, "Dawdle in one race window out of this many (default: 0, never)");
+
+void fjq_race_window(void)
+{
+	unsigned int one_in = READ_ONCE(race_delay);
+
+	if (one_in && !(get_random_u32() % one_in))
+		udelay(get_random_u32() % 100);
+}
+EXPORT_SYMBOL_GPL(fjq_race_window);
+#endif

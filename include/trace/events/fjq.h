@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All are on slow paths: a task that is not stolen leaves no trace. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM fjq
+
+#if !defined(_TRACE_FJQ_H) || defined(TRACE_HEADER_MULTI_READ)
+#define _TRACE_FJQ_H
+
+#include <linux/fjq.h>
+#include <linux/sched.h>
+#include <linux/tracepoint.h>
+
+TRACE_EVENT(fjq_submit,
+	TP_PROTO(const char *pool, struct fjq_job *job),
+	TP_ARGS(pool, job),
+	TP_STRUCT__entry(
+		__array(char, pool, FJQ_POOL_NAME_LEN)
+		__field(void *, job)
+		__field(void *, fn)
+	),
+	TP_fast_assign(
+		strscpy_pad(__entry->pool, pool, FJQ_POOL_NAME_LEN);
+		__entry->job = job;
+		__entry->fn = job->root->fn;
+	),
+	TP_printk("pool=%s job=%p fn=%ps", __entry->pool, __entry->job, __entry->fn)
+);
+
+TRACE_EVENT(fjq_complete,
+	TP_PROTO(struct fjq_job *job, int status),
+	TP_ARGS(job, status),
+	TP_STRUCT__entry(
+		__field(void *, job)
+		__field(int, status)
+	),
+	TP_fast_assign(
+		__entry->job = job;
+		__entry->status = status;
+	),
+	TP_printk("job=%p status=%d", __entry->job, __entry->status)
+);
+
+/* A root, or a task that came from another thread. */
+TRACE_EVENT(fjq_task_start,
+	TP_PROTO(struct fjq_worker *w, struct fjq_task *task),
+	TP_ARGS(w, task),
+	TP_STRUCT__entry(
+		__field(unsigned int, worker)
+		__field(void *, fn)
+	),
+	TP_fast_assign(
+		__entry->worker = w->id;
+		__entry->fn = task->fn;
+	),
+	TP_printk("worker=%u fn=%ps", __entry->worker, __entry->fn)
+);
+
+DECLARE_EVENT_CLASS(fjq_theft,
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
+	TP_ARGS(w, victim, task),
+	TP_STRUCT__entry(
+		__field(unsigned int, worker)
+		__field(unsigned int, victim)
+		__field(pid_t, victim_pid)
+		__field(void *, fn)
+	),
+	TP_fast_assign(
+		struct task_struct *thread;
+
+		rcu_read_lock();
+		thread = READ_ONCE(victim->thread);
+		__entry->victim_pid = thread ? thread->pid : 0;
+		rcu_read_unlock();
+		__entry->worker = w->id;
+		__entry->victim = victim->id;
+		__entry->fn = task->fn;
+	),
+	TP_printk("worker=%u victim=%u victim_pid=%d fn=%ps", __entry->worker, __entry->victim,
+		  __entry->victim_pid, __entry->fn)
+);
+
+/* By a free worker. */
+DEFINE_EVENT(fjq_theft, fjq_steal,
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
+	TP_ARGS(w, victim, task)
+);
+
+/* By a join. */
+DEFINE_EVENT(fjq_theft, fjq_help,
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
+	TP_ARGS(w, victim, task)
+);
+
+DECLARE_EVENT_CLASS(fjq_worker,
+	TP_PROTO(struct fjq_worker *w),
+	TP_ARGS(w),
+	TP_STRUCT__entry(
+		__field(unsigned int, worker)
+	),
+	TP_fast_assign(
+		__entry->worker = w->id;
+	),
+	TP_printk("worker=%u", __entry->worker)
+);
+
+DEFINE_EVENT(fjq_worker, fjq_task_end, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
+DEFINE_EVENT(fjq_worker, fjq_sleep, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
+DEFINE_EVENT(fjq_worker, fjq_wake, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
+DEFINE_EVENT(fjq_worker, fjq_block, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
+
+TRACE_EVENT(fjq_spare,
+	TP_PROTO(struct fjq_worker *w, const char *errand),
+	TP_ARGS(w, errand),
+	TP_STRUCT__entry(
+		__field(unsigned int, worker)
+		__array(char, errand, 12)
+	),
+	TP_fast_assign(
+		__entry->worker = w->id;
+		strscpy_pad(__entry->errand, errand, sizeof(__entry->errand));
+	),
+	TP_printk("worker=%u errand=%s", __entry->worker, __entry->errand)
+);
+
+#endif /* _TRACE_FJQ_H */
+
+#include <trace/define_trace.h>
