@@ -26,6 +26,8 @@
 #define FJQ_MEASURABLE_NS	NSEC_PER_USEC
 /* Work that is over sooner than this does not repay a wake-up. */
 #define FJQ_WORTH_WAKING_NS	(100 * NSEC_PER_USEC)
+/* Keeps a rate within 64 bits, beyond which x86's division traps. */
+#define FJQ_MAX_TIMED_UNITS	BIT_ULL(44)
 /* Keeps 2n + 2 from overflowing. */
 #define FJQ_MAX_SLOTS		(1U << 30)
 
@@ -88,7 +90,8 @@ static int fjq_loop_batch(struct fjq_worker *w, struct fjq_runner *runner, u64 f
 	int err = 0;
 
 	while (count && !err) {
-		u64 n = min(count, state->units_per_call);
+		/* The first unit may be longer than the rest. */
+		u64 n = first ? min(count, state->units_per_call) : 1;
 
 		err = fjq_poll(w) ?: loop->body(w, fjq_unit_start(state, first),
 						fjq_unit_start(state, first + n), runner->slot,
@@ -105,7 +108,7 @@ static void fjq_loop_pace(struct fjq_worker *w, struct fjq_loop_state *state,
 {
 	u64 now, ns, most = min(count, U64_MAX / FJQ_BATCH_GROWTH) * FJQ_BATCH_GROWTH;
 
-	pace->units += count;
+	pace->units = min(pace->units + count, FJQ_MAX_TIMED_UNITS);
 	if (!left || (count < pace->batch && ++pace->untimed % FJQ_TIMED_BATCHES))
 		return;
 	now = ktime_get_ns();
@@ -195,9 +198,13 @@ static void fjq_loop_cut(struct fjq_loop_state *state, const struct fjq_loop *lo
 	    check_add_overflow(least, fjq_padding(least, loop->align), &state->unit))
 		return;
 
-	/* Items before the first boundary go with the first unit. */
 	state->origin = loop->start + head;
 	state->nr_units = div64_u64(count - head - 1, state->unit) + 1;
+	/* Items before the first boundary are a unit, or if too few go with the first. */
+	if (head >= least) {
+		state->origin -= state->unit;
+		state->nr_units++;
+	}
 	if (loop->max_chunk)
 		state->units_per_call = div64_u64(loop->max_chunk, state->unit) ?: 1;
 }

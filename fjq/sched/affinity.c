@@ -174,13 +174,14 @@ void fjq_pool_set_nice(struct fjq_pool *pool, int nice)
 
 int fjq_hotplug_add(struct fjq_pool *pool)
 {
-	int err;
+	int err = cpuhp_state_add_instance_nocalls(fjq_hotplug_state, &pool->hotplug_node);
 
+	if (err)
+		return err;
 	cpus_read_lock();
 	fjq_pool_replace(&pool->hotplug_node, -1);
-	err = cpuhp_state_add_instance_nocalls_cpuslocked(fjq_hotplug_state, &pool->hotplug_node);
 	cpus_read_unlock();
-	return err;
+	return 0;
 }
 
 void fjq_hotplug_remove(struct fjq_pool *pool)

@@ -5,6 +5,7 @@
  * in its turn.  To helpers a hand-off looks like a steal and a join.
  */
 
+#include "block.h"
 #include "handoff.h"
 #include "help.h"
 #include "spare.h"
@@ -44,10 +45,13 @@ int fjq_hand_off(struct fjq_worker *w, struct fjq_task *task)
 	WRITE_ONCE(task->state, 0);
 	fjq_leave_host(w);
 	fjq_help_link(w, task);
+	/* In this pool the spare takes our place.  In those further out nobody does. */
+	fjq_join_sleep_begin(w->outer);
 	if (fjq_spare_request(w->pool, &handoff) &&
 	    !fjq_handoff_wait(&handoff, FJQ_HANDOFF_TIMEOUT) &&
 	    !fjq_spare_withdraw(w->pool, &handoff))
 		fjq_handoff_wait(&handoff, MAX_SCHEDULE_TIMEOUT);
+	fjq_join_sleep_end(w->outer);
 	fjq_help_unlink(w);
 	return task->status;
 }

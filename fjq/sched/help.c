@@ -27,9 +27,9 @@
 
 #include <trace/events/fjq.h>
 
+#include "block.h"
 #include "completer.h"
 #include "help.h"
-#include "spare.h"
 #include "task.h"
 #include "wake.h"
 #include "worker.h"
@@ -194,9 +194,9 @@ static bool fjq_help_sleep(struct fjq_search *s, struct fjq_task *task, bool may
 	if (!s->found && !s->incomplete && !fjq_task_done(task)) {
 		fjq_count(w, FJQ_STAT_JOIN_SLEEP);
 		trace_fjq_sleep(w);
-		fjq_spare_join_begin(w);
+		fjq_join_sleep_begin(w);
 		undisturbed = !schedule_timeout(settled ? MAX_SCHEDULE_TIMEOUT : FJQ_JOIN_RECHECK);
-		fjq_spare_join_end(w);
+		fjq_join_sleep_end(w);
 	}
 	finish_rcuwait(&w->wait);
 	return undisturbed;

@@ -35,10 +35,12 @@ static int fjq_invoke_on(struct fjq_worker *w, struct fjq_task *task)
 	return fjq_run_root(w, task);
 }
 
-static int fjq_invoke_borrowed(struct fjq_worker *w, struct fjq_task *task)
+static int fjq_invoke_borrowed(struct fjq_worker *w, struct fjq_worker *outer,
+			       struct fjq_task *task)
 {
 	int status;
 
+	w->outer = outer;
 	fjq_worker_attach(w);
 	fjq_doorbell_set(w, FJQ_BELL_IDLE);
 	status = fjq_invoke_on(w, task);
@@ -49,12 +51,14 @@ static int fjq_invoke_borrowed(struct fjq_worker *w, struct fjq_task *task)
 }
 
 /* Nobody knows of this worker, so nobody steals from it. */
-static noinline_for_stack int fjq_invoke_serially(struct fjq_pool *pool, struct fjq_task *task)
+static noinline_for_stack int fjq_invoke_serially(struct fjq_pool *pool, struct fjq_worker *outer,
+						  struct fjq_task *task)
 {
 	struct fjq_worker w;
 	int status;
 
 	fjq_worker_init(&w, pool, pool->nr_workers);
+	w.outer = outer;
 	fjq_worker_attach(&w);
 	status = fjq_run_root(&w, task);
 	fjq_worker_detach(&w);
@@ -64,14 +68,16 @@ static noinline_for_stack int fjq_invoke_serially(struct fjq_pool *pool, struct 
 /* Run @task, whose scope is set, here.  @w is the current worker, or NULL. */
 int fjq_run_here(struct fjq_pool *pool, struct fjq_worker *w, struct fjq_task *task)
 {
+	struct fjq_worker *slot;
+
 	/* Helpers would not share our right to the memory reserves. */
 	if (unlikely(current->flags & PF_MEMALLOC))
-		return fjq_invoke_serially(pool, task);
+		return fjq_invoke_serially(pool, w, task);
 	if (w && w->pool == pool)
 		return fjq_invoke_on(w, task);
 
-	w = fjq_slot_borrow(pool);
-	return w ? fjq_invoke_borrowed(w, task) : fjq_invoke_serially(pool, task);
+	slot = fjq_slot_borrow(pool);
+	return slot ? fjq_invoke_borrowed(slot, w, task) : fjq_invoke_serially(pool, w, task);
 }
 
 static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, bool killable)

@@ -74,6 +74,7 @@ static void fjq_job_complete(struct fjq_job *job, int status)
 	job->status = status;
 	/* Pairs with atomic_xchg() in fjq_job_accept(). */
 	atomic_set_release(&job->busy, 0);
+	fjq_race_window();
 	if (done)
 		done(job, status);
 	else
@@ -166,8 +167,14 @@ static int fjq_job_accept(struct fjq_pool *pool, struct fjq_job *job, struct fjq
 		return -EBUSY;
 
 	/* Someone may be waiting already, for a job that has never been submitted. */
-	if (job->ticket)
+	if (job->ticket && !job->done) {
+		/* Its last run may have cleared @busy, and have yet to say that it is over. */
+		if (!completion_done(&job->finished)) {
+			atomic_set(&job->busy, 0);
+			return -EBUSY;
+		}
 		reinit_completion(&job->finished);
+	}
 	fjq_scope_init(&job->scope, NULL);
 	job->root->scope = &job->scope;
 	job->ticket = pool->jobs.next_ticket++;

@@ -3,7 +3,7 @@
  * Spare threads, and the three errands they run, most urgent first:
  *
  *  - lend a stack to a task that is handed off;
- *  - start a job that has been first in the queue for a whole tick;
+ *  - start the queued jobs, when the first has been first for a whole tick;
  *  - stand in for a thread that is blocked, or asleep in a join.
  *
  * Whoever has an errand records it and summons a spare, which chooses for itself
@@ -217,7 +217,9 @@ static void fjq_errand_run(struct fjq_worker *w, enum fjq_errand errand,
 		fjq_handoff_run(w, handoff);
 	} else if (errand == FJQ_ERRAND_JOB) {
 		trace_fjq_spare(w, "job");
-		fjq_job_run_next(w);
+		/* Those behind it are no better off.  Later ones can call a spare of their own. */
+		for (unsigned int n = READ_ONCE(w->pool->jobs.nr_queued); n && fjq_job_run_next(w); n--)
+			fjq_relax(w);
 	} else {
 		trace_fjq_spare(w, "stand-in");
 		while (fjq_vacancies(w->pool) >= 0 && fjq_find_work(w))
@@ -262,61 +264,3 @@ int fjq_spare_main(void *arg)
 	fjq_worker_detach(&t->w);
 	return 0;
 }
-
-/* A caller is over and above the pool's workers, so its sleep frees no CPU. */
-void fjq_spare_join_begin(struct fjq_worker *w)
-{
-	if (fjq_is_caller(w)) {
-		fjq_leave_host(w);
-		/* With a short stack it sleeps on tasks of its own, perhaps forked lazily. */
-		fjq_recruit(w);
-	} else {
-		atomic_inc(&w->pool->spares.nr_joining);
-		fjq_rescan(w->pool);
-	}
-}
-
-void fjq_spare_join_end(struct fjq_worker *w)
-{
-	if (!fjq_is_caller(w))
-		atomic_dec(&w->pool->spares.nr_joining);
-}
-
-/**
- * fjq_block_begin() - say that the calling task is about to sleep for a while
- * @w: the worker that the task was given
- *
- * Until fjq_block_end(), a spare thread takes its place whenever work is waiting
- * and the cap allows.  The two calls nest.
- *
- * Context: A task.  Never sleeps.
- */
-void fjq_block_begin(struct fjq_worker *w)
-{
-	WRITE_ONCE(w->block_depth, w->block_depth + 1);
-	if (w->block_depth > 1)
-		return;
-	fjq_count(w, FJQ_STAT_BLOCK);
-	trace_fjq_block(w);
-	fjq_leave_host(w);
-	/* Step A of wake.c; fjq_listen() has the barrier. */
-	atomic_inc(&w->pool->spares.nr_blocked);
-	fjq_rescan(w->pool);
-}
-EXPORT_SYMBOL_GPL(fjq_block_begin);
-
-/**
- * fjq_block_end() - undo fjq_block_begin()
- * @w: the worker that the task was given
- *
- * Context: A task.  Never sleeps.
- */
-void fjq_block_end(struct fjq_worker *w)
-{
-	if (WARN_ONCE(!w->block_depth, "fjq: fjq_block_end() without fjq_block_begin()\n"))
-		return;
-	WRITE_ONCE(w->block_depth, w->block_depth - 1);
-	if (!w->block_depth)
-		atomic_dec(&w->pool->spares.nr_blocked);
-}
-EXPORT_SYMBOL_GPL(fjq_block_end);

@@ -15,8 +15,6 @@ bool fjq_spare_stand_in(struct fjq_pool *pool);
 void fjq_spare_feed_starved(struct fjq_pool *pool);
 bool fjq_spare_request(struct fjq_pool *pool, struct fjq_handoff *handoff);
 bool fjq_spare_withdraw(struct fjq_pool *pool, struct fjq_handoff *handoff);
-void fjq_spare_join_begin(struct fjq_worker *w);
-void fjq_spare_join_end(struct fjq_worker *w);
 
 /* Between spare.c, which gives spares their errands, and nursery.c, which makes them. */
 int fjq_spare_main(void *arg);

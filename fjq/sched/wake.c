@@ -41,9 +41,28 @@
 /* Have the tick run at least one whole period from now. */
 void fjq_tick_request(struct fjq_pool *pool)
 {
-	if (atomic_read(&pool->ticks_left) != FJQ_TICKS &&
-	    !atomic_xchg(&pool->ticks_left, FJQ_TICKS))
+	if (atomic_read(&pool->ticks_left) == FJQ_TICKS)
+		return;
+	/* From the xchg() on, everyone else counts on us to start it. */
+	preempt_disable();
+	if (!atomic_xchg(&pool->ticks_left, FJQ_TICKS))
 		hrtimer_start(&pool->tick, FJQ_TICK_NS, HRTIMER_MODE_REL_SOFT);
+	preempt_enable();
+}
+
+/* Whoever clears a sleeper's bit is the only one who can wake it, so does so at once. */
+static bool fjq_wake_marked(struct fjq_worker *w, unsigned long *sleepers)
+{
+	bool marked;
+
+	preempt_disable();
+	marked = test_and_clear_bit(w->id, sleepers);
+	if (marked) {
+		trace_fjq_wake(w);
+		rcuwait_wake_up(&w->wait);
+	}
+	preempt_enable();
+	return marked;
 }
 
 static struct fjq_thread *fjq_local_worker(struct fjq_pool *pool)
@@ -68,13 +87,10 @@ bool fjq_wake_one(struct fjq_pool *pool, bool politely)
 	for_each_set_bit_wrap(id, pool->idle, pool->nr_workers, first) {
 		struct fjq_worker *w = pool->workers[id];
 
-		if (politely && READ_ONCE(fjq_thread_of(w)->has_guest)) {
+		if (politely && READ_ONCE(fjq_thread_of(w)->has_guest))
 			passed_over = true;
-		} else if (test_and_clear_bit(id, pool->idle)) {
-			trace_fjq_wake(w);
-			rcuwait_wake_up(&w->wait);
+		else if (fjq_wake_marked(w, pool->idle))
 			return true;
-		}
 	}
 	if (!passed_over)
 		return fjq_spare_stand_in(pool);
@@ -110,10 +126,8 @@ void fjq_wake_watchers(struct fjq_worker *w)
 		return;
 	/* WATCH: a full barrier, which pairs with those in fjq_watch(). */
 	atomic_fetch_andnot(FJQ_BELL_JOINER, &w->doorbell);
-	for_each_set_bit(id, w->watchers, fjq_nr_ids(w->pool)) {
-		if (test_and_clear_bit(id, w->watchers))
-			rcuwait_wake_up(&w->pool->workers[id]->wait);
-	}
+	for_each_set_bit(id, w->watchers, fjq_nr_ids(w->pool))
+		fjq_wake_marked(w->pool->workers[id], w->watchers);
 }
 
 /* @w has pushed a task. */

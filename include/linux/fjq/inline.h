@@ -67,7 +67,14 @@ static __always_inline void fjq_count(struct fjq_worker *w, enum fjq_stat stat)
 
 static __always_inline unsigned long fjq_stack_pointer(void)
 {
+#if defined(CONFIG_ARCH_HAS_CURRENT_STACK_POINTER)
+	return current_stack_pointer;
+#elif defined(CONFIG_UML_X86)
+	return (unsigned long)current_sp();
+#else
+	/* This may leave out the calling task's own frame. */
 	return (unsigned long)__builtin_frame_address(0);
+#endif
 }
 
 /* May a task start here with no more ado?  If not, the slow path finds out why. */

@@ -154,6 +154,7 @@ struct fjq_worker {
 	unsigned long stack_floor;	/* O: no task starts below it */
 	struct task_struct *thread;	/* P: the owner; RCU keeps it for others */
 	struct hlist_node thread_node;	/* the lock of its bucket in worker.c */
+	struct fjq_worker *outer;	/* O: the thread's worker before it took this one */
 	struct fjq_worker *host;	/* O: the worker on this caller's CPU */
 	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
 	unsigned int next_victim;	/* O */

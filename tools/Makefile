@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+# The programs and the library, built in $(O).
+
+O ?= ../.build
+VERSION := $(shell sed -n 's/^MODULE_VERSION("\(.*\)");/\1/p' ../fjq/main.c)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wshadow
+FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFJQ_VERSION='"$(VERSION)"' \
+	-I../include/uapi -Ilibfjq $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LINK = mkdir -p $(@D) && $(CC) $(FLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+
+LIB := libfjq/libfjq.c libfjq/libfjq.h ../include/uapi/linux/fjq.h
+SELFTESTS := $(wildcard selftests/device/*.[ch]) $(LIB)
+
+all: $(O)/fjqctl $(O)/libfjq.so.1
+
+$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB)
+	$(LINK)
+
+$(O)/libfjq.so.1: $(LIB)
+	$(LINK) -fPIC -shared -Wl,-soname,$(@F)
+
+# For the tests.
+
+$(O)/digest: samples/digest.c $(LIB)
+	$(LINK)
+
+$(O)/selftests: $(SELFTESTS)
+	$(LINK) -pthread
+
+$(O)/selftests32: $(SELFTESTS)
+	$(LINK) -pthread -m32 -idirafter /usr/include/x86_64-linux-gnu
+
+$(O)/fuzz-ioctl: fuzz/ioctl.c $(LIB)
+	$(LINK) -pthread
+
+$(O)/fuzz-numbers: CC = clang
+$(O)/fuzz-numbers: override LDFLAGS = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+$(O)/fuzz-numbers: fuzz/numbers.c fjqctl/numbers.c fjqctl/fjqctl.h
+	$(LINK)
+
+$(O)/bench-device: bench/device.c $(LIB)
+	$(LINK) -pthread
+
+.PHONY: all

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* fjqctl run: any operation, going by its description. */
+
+#include <string.h>
+
+#include "fjqctl.h"
+
+/* If @operand is NAME=VALUE for this @name, the value. */
+static char *value_for(const char *name, char *operand)
+{
+	size_t len = strlen(name);
+
+	return len && !strncmp(operand, name, len) && operand[len] == '=' ? operand + len + 1 : NULL;
+}
+
+static void take_arg(struct batch *batch, unsigned int index, const char *value)
+{
+	fjq_request_arg(&batch->request, index, parse_count(batch->op.args[index].name, value));
+}
+
+/* Returns false if @operand names no argument or buffer. */
+static bool take_named(struct batch *batch, char **files, char *operand)
+{
+	for (int i = 0; i < FJQ_MAX_ARGS; i++) {
+		char *value = value_for(batch->op.args[i].name, operand);
+
+		if (value) {
+			take_arg(batch, i, value);
+			return true;
+		}
+	}
+	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
+		char *value = value_for(batch->op.buffers[i].name, operand);
+
+		if (value) {
+			files[i] = value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool run_prepare(const struct batch *batch, struct job *job)
+{
+	char * const *files = batch->data;
+
+	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
+		const char *name = i ? files[i] : job->name;
+		bool in_place = batch->op.buffers[i].flags & FJQ_BUFFER_IN_PLACE;
+
+		if (!name)
+			continue;
+		if (in_place && job->memory)
+			return job_fail(job, "only one changed buffer can be printed; use libfjq");
+		if (in_place ? !input_append(job, i, name, false) || !input_map(job, i) :
+			       !input_file(job, i, name)) {
+			job->name = name;
+			return false;
+		}
+	}
+	return true;
+}
+
+static void run_print(const struct batch *batch, const struct job *job)
+{
+	print_values(batch, job);
+	if (job->memory && options.json) {
+		fputs(", \"data\": \"", stdout);
+		print_hex(job->memory, job->length);
+		putchar('"');
+	} else if (job->memory) {
+		fwrite(job->memory, 1, job->length, stdout);
+	}
+}
+
+/* The operands that name nothing are files for the first buffer, or else the arguments. */
+int run_main(char **operands)
+{
+	char *files[FJQ_MAX_BUFFERS] = { };
+	unsigned int unnamed = 0;
+	struct batch batch;
+
+	if (!*operands)
+		die(EXIT_USAGE, "run needs an operation; see fjqctl ops");
+	batch_init(&batch, *operands);
+	for (char **operand = operands + 1; *operand; operand++) {
+		if (take_named(&batch, files, *operand))
+			continue;
+		if (strchr(*operand, '=') && !strchr(*operand, '/'))
+			die(EXIT_USAGE, "%s has no argument '%.*s'; see fjqctl ops", batch.op.name,
+			    (int)strcspn(*operand, "="), *operand);
+		if (batch.op.buffers[0].name[0])
+			operands[unnamed++] = *operand;
+		else if (unnamed < FJQ_MAX_ARGS && batch.op.args[unnamed].name[0])
+			take_arg(&batch, unnamed++, *operand);
+		else
+			die(EXIT_USAGE, "too many arguments for %s; see fjqctl ops", batch.op.name);
+	}
+
+	if (batch.op.buffers[0].name[0]) {
+		if (files[0])
+			operands[unnamed++] = files[0];
+		operands[unnamed] = NULL;
+		if (unnamed || !(batch.op.buffers[0].flags & FJQ_BUFFER_OPTIONAL))
+			batch.names = or_stdin(operands);
+	}
+	batch.prepare = run_prepare;
+	batch.print = run_print;
+	batch.data = files;
+	return batch_run(&batch);
+}

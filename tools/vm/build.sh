@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# Build this checkout for a test kernel.  Kbuild puts objects beside their sources,
+# so each kernel gets a copy of them in the cache, and the checkout stays clean.
+
+builds=$cache/build/$(key <<<"$top")
+
+# mirror_tree FROM TO: copy the sources that differ, and drop those that are gone.
+mirror_tree() {
+	mkdir -p "$2"
+	rsync -rL --checksum --delete --exclude={'.*','*.o','*.ko','*.mod','*.mod.c'} \
+		--exclude={'*.gcno',Module.symvers,modules.order} "$1/" "$2"
+}
+
+# use_kernel NAME: set $kernel_dir, and $out and $tree, which this shell then holds locked.
+use_kernel() {
+	kernel_name=$1
+	kernel_dir=$("$vm/kernel" "$1")
+	out=$builds/${kernel_dir##*/}${FJQ_GCOV:+-gcov}
+	tree=$out/tree
+	need make gcc rsync
+	lock "$out"
+	mirror_tree "$top" "$tree"
+}
+
+# kbuild DIR ARG...
+kbuild() {
+	local flags=-I$tree/include arch=x86_64
+
+	[[ $kernel_name != uml* ]] || arch=um
+	[[ $kernel_name != *-debug ]] || flags+=" -DCONFIG_FJQ_RACE_DELAYS"
+	env -u MAKEFLAGS make -s -C "$kernel_dir/build" -j"$(nproc)" ARCH=$arch M="$1" \
+		KCPPFLAGS="$flags" ${FJQ_GCOV:+GCOV_PROFILE=y} "${@:2}"
+}
+
+build_fjq() {
+	step "building fjq.ko for $kernel_name" kbuild "$tree" modules
+}
+
+# build_module DIR: an outside module.  Prints where its objects are.
+build_module() {
+	local from dir
+
+	from=$(realpath "$1")
+	if [[ $from == "$top"/* ]]; then
+		dir=$tree${from#"$top"}
+	fi
+	if [[ ! -d ${dir:-} || $dir == *' '* ]]; then
+		dir=$out/outside-$(key <<<"$from")
+		mirror_tree "$from" "$dir"
+	fi
+	step "building $1 for $kernel_name" kbuild "$dir" CONFIG_FJQ_KUNIT_TEST=m \
+		KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
+	echo "$dir"
+}
+
+# build_tools TARGET...: static programs, in $builds/tools.
+build_tools() (
+	lock "$builds/tools"
+	step "building $*" env -u MAKEFLAGS make -C "$top/tools" -j"$(nproc)" O="$builds/tools" \
+		LDFLAGS=-static "${@/#/$builds/tools/}"
+)
