@@ -189,22 +189,19 @@ static u64 fjq_padding(u64 n, u64 align)
 
 static void fjq_loop_cut(struct fjq_loop_state *state, const struct fjq_loop *loop)
 {
-	u64 least = loop->min_chunk ?: 1, head = fjq_padding(loop->start, loop->align);
-	u64 count = loop->end - loop->start;
+	u64 least = loop->min_chunk ?: 1, count = loop->end - loop->start, head;
 
 	state->units_per_call = U64_MAX;
 	state->nr_units = 1;
-	if (head >= count ||
+	if (least >= count ||
+	    check_add_overflow(least, fjq_padding(loop->start + least, loop->align), &head) ||
+	    head >= count ||
 	    check_add_overflow(least, fjq_padding(least, loop->align), &state->unit))
 		return;
 
-	state->origin = loop->start + head;
-	state->nr_units = div64_u64(count - head - 1, state->unit) + 1;
-	/* Items before the first boundary are a unit, or if too few go with the first. */
-	if (head >= least) {
-		state->origin -= state->unit;
-		state->nr_units++;
-	}
+	/* The first unit is @head, which ends on a boundary.  The rest are alike. */
+	state->origin = loop->start + head - state->unit;
+	state->nr_units = div64_u64(count - head - 1, state->unit) + 2;
 	if (loop->max_chunk)
 		state->units_per_call = div64_u64(loop->max_chunk, state->unit) ?: 1;
 }

@@ -75,8 +75,8 @@ void fjq_completer_run(struct fjq_worker *w, struct fjq_task *task)
 
 static void fjq_set_tree(struct fjq_worker *w, struct fjq_tree *tree)
 {
-	/* STALE: pairs with fjq_deque_steal().  The deque is empty before this. */
-	fjq_store_release(&w->tree, tree);
+	/* The deque is empty.  The next push publishes this (STALE). */
+	WRITE_ONCE(w->tree, tree);
 	if (tree)
 		fjq_help_nudge(tree->owner, &tree->task);
 }

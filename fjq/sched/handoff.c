@@ -63,7 +63,7 @@ void fjq_handoff_run(struct fjq_worker *w, struct fjq_handoff *handoff)
 	fjq_count(w, FJQ_STAT_HANDOFF);
 	fjq_task_claim(w, handoff->from, task);
 	task->status = fjq_run_root(w, task);
-	/* STALE: pairs with fjq_task_state().  Our deque is no longer the task's. */
+	/* DONE: pairs with fjq_task_state().  Our deque is no longer the task's. */
 	fjq_store_release(&task->state, FJQ_TASK_DONE);
 }
 

@@ -15,7 +15,7 @@
  * leave a join without passing through its @join_lock, so a helper holds that
  * lock while it looks at the task.  Only helpers contend for it.
  *
- * The barrier pairs, each with a litmus test of its name in tools/model/litmus:
+ * The barrier pairs, with litmus tests of their names in tools/model/litmus:
  *
  * DONE		Who sees a task done sees its results.
  * STALE	A helper that sees a task which the thief pushed after finishing,
@@ -41,6 +41,7 @@
 struct fjq_search {
 	struct fjq_worker *w;
 	bool watch;			/* ask to be woken by the workers it passes */
+	bool asked;			/* and one of them had not been asked before */
 	bool incomplete;		/* a lock was busy: look again before sleeping */
 	unsigned int depth;		/* of @victim along the chain */
 	struct fjq_worker *victim;
@@ -76,19 +77,20 @@ void fjq_help_nudge(struct fjq_worker *owner, struct fjq_task *task)
 	fjq_wake_watchers(owner);
 }
 
-static void fjq_watch(struct fjq_worker *w, struct fjq_worker *victim)
+/* Returns true if that set the doorbell. */
+static bool fjq_watch(struct fjq_worker *w, struct fjq_worker *victim)
 {
 	set_bit(w->id, victim->watchers);
 	/* WATCH: pairs with atomic_fetch_andnot() in fjq_wake_watchers(). */
 	fjq_mb();
-	fjq_doorbell_set(victim, FJQ_BELL_JOINER);
+	return fjq_doorbell_set(victim, FJQ_BELL_JOINER);
 }
 
 static bool fjq_search_victim(struct fjq_search *s, struct fjq_worker *victim,
 			      bool (*descends)(const void *arg), const void *arg)
 {
 	if (s->watch)
-		fjq_watch(s->w, victim);
+		s->asked |= fjq_watch(s->w, victim);
 	s->victim = victim;
 	s->found = fjq_deque_steal(&victim->deque, descends, arg);
 	return s->found;
@@ -177,7 +179,7 @@ static void fjq_search(struct fjq_search *s, struct fjq_task *task)
 /*
  * Sleep, unless a last look finds a reason not to.  Like a worker going idle,
  * that look can miss a fork that also misses the doorbell.  So a sleep is short
- * unless the one before it, which set the doorbells, ran its full time.
+ * unless the doorbells were set before the last one, which ran its full time.
  */
 static bool fjq_help_sleep(struct fjq_search *s, struct fjq_task *task, bool may_help, bool settled)
 {
@@ -188,8 +190,10 @@ static bool fjq_help_sleep(struct fjq_search *s, struct fjq_task *task, bool may
 	/* JOIN_SLEEP: pairs with the barrier in fjq_task_finish(). */
 	set_current_state(TASK_IDLE);
 	s->watch = true;
+	s->asked = false;
 	if (may_help)
 		fjq_search(s, task);
+	settled &= !s->asked;
 	fjq_race_window();
 	if (!s->found && !s->incomplete && !fjq_task_done(task)) {
 		fjq_count(w, FJQ_STAT_JOIN_SLEEP);

@@ -16,7 +16,7 @@
  * IDLE		Announcing and looking are separated by a full barrier, and so
  *		are offering work (clearing a doorbell, or queueing a job) and
  *		looking for a sleeper.  So one side sees the other.  The litmus
- *		test of this name and tools/model/wake.pml check it.
+ *		tests of this name and tools/model/wake.pml check it.
  *
  * That leaves one race, which is the price of a fork without a barrier: a fork
  * can read its doorbell before B while its push is not yet visible to C.  So
@@ -212,7 +212,8 @@ static enum hrtimer_restart fjq_tick(struct hrtimer *timer)
 	/* At zero the timer is for fjq_tick_request() to start. */
 	if (atomic_dec_and_test(&pool->ticks_left))
 		return HRTIMER_NORESTART;
-	hrtimer_forward_now(timer, FJQ_TICK_NS);
+	/* Not hrtimer_forward_now(), which makes up for lateness with a short period. */
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), FJQ_TICK_NS));
 	return HRTIMER_RESTART;
 }
 

@@ -25,12 +25,14 @@ use_kernel() {
 
 # kbuild DIR ARG...
 kbuild() {
-	local flags=-I$tree/include arch=x86_64
+	local flags=-I$tree/include arch=x86_64 stock=()
 
 	[[ $kernel_name != uml* ]] || arch=um
 	[[ $kernel_name != *-debug ]] || flags+=" -DCONFIG_FJQ_RACE_DELAYS"
+	# Debug information doubles the time, and its BTF form needs pahole.
+	[[ $kernel_name != stock-* ]] || stock=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES=)
 	env -u MAKEFLAGS make -s -C "$kernel_dir/build" -j"$(nproc)" ARCH=$arch M="$1" \
-		KCPPFLAGS="$flags" ${FJQ_GCOV:+GCOV_PROFILE=y} "${@:2}"
+		KCPPFLAGS="$flags" "${stock[@]}" ${FJQ_GCOV:+GCOV_PROFILE=y} "${@:2}"
 }
 
 build_fjq() {

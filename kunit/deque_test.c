@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The deque alone, without workers or pools. */
+
+#include <linux/prandom.h>
+
+#include "../fjq/sched/deque.h"
+#include "fixture.h"
+
+#define CAPACITY	8
+#define NR_TASKS	32
+#define NR_THIEVES	2
+
+struct rig {
+	struct fjq_deque dq;
+	struct fjq_task *ring[CAPACITY];
+	struct fjq_task tasks[NR_TASKS];
+	atomic_t queued[NR_TASKS];	/* 1 from its push until somebody takes it */
+	atomic_t taken_twice;
+	atomic_t stolen;
+	int hook_result;
+};
+
+/* Every test starts just below the wrap of the indices. */
+static int deque_init(struct kunit *test)
+{
+	struct rig *r = fixture_array(test, 1, sizeof(*r));
+
+	fjq_deque_init(&r->dq, r->ring, CAPACITY);
+	r->dq.base = ULONG_MAX - 2;
+	r->dq.top = r->dq.base;
+	r->dq.limit = r->dq.base;
+	test->priv = r;
+	return 0;
+}
+
+static int number(struct rig *r, struct fjq_task *task)
+{
+	return task ? task - r->tasks : -1;
+}
+
+static bool push(struct rig *r, int n)
+{
+	r->tasks[n].state = 0;
+	return fjq_deque_try_push(&r->dq, &r->tasks[n]) || fjq_deque_push(&r->dq, &r->tasks[n]);
+}
+
+static void fill(struct rig *r, int count)
+{
+	for (int n = 0; n < count; n++)
+		push(r, n);
+}
+
+static int pop(struct rig *r)
+{
+	return number(r, fjq_deque_pop(&r->dq));
+}
+
+static int steal(struct rig *r)
+{
+	return number(r, fjq_deque_steal(&r->dq, NULL, NULL));
+}
+
+static void empty_gives_nothing(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	KUNIT_EXPECT_EQ(test, pop(r), -1);
+	KUNIT_EXPECT_EQ(test, steal(r), -1);
+	KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[0]));
+	KUNIT_EXPECT_FALSE(test, fjq_deque_remove(&r->dq, &r->tasks[0]));
+	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
+}
+
+static void order_at_both_ends_across_the_wrap(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 6);
+	KUNIT_EXPECT_LT(test, r->dq.top, r->dq.base);
+	for (int n = 0; n < 3; n++) {
+		KUNIT_EXPECT_EQ(test, pop(r), 5 - n);
+		KUNIT_EXPECT_EQ(test, steal(r), n);
+	}
+	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
+}
+
+static void full_ring_spills_and_keeps_order(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	for (int n = 0; n < CAPACITY + 2; n++)
+		KUNIT_EXPECT_EQ(test, push(r, n), n < CAPACITY);
+	KUNIT_EXPECT_EQ(test, steal(r), 0);
+	/* There is room, but a task in the ring would overtake those that spilled. */
+	KUNIT_EXPECT_FALSE(test, push(r, CAPACITY + 2));
+	KUNIT_EXPECT_EQ(test, pop(r), CAPACITY + 2);
+	for (int n = 1; n < CAPACITY + 2; n++)
+		KUNIT_EXPECT_EQ(test, steal(r), n);
+	KUNIT_EXPECT_TRUE(test, push(r, 0));
+}
+
+static void unpush_takes_only_the_newest(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, CAPACITY + 2);
+	for (int n = CAPACITY + 1; n; n--) {
+		KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[n - 1]));
+		KUNIT_EXPECT_TRUE(test, fjq_deque_unpush(&r->dq, &r->tasks[n]));
+	}
+}
+
+static void thief_wins_the_last_task(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 1);
+	KUNIT_EXPECT_EQ(test, steal(r), 0);
+	KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[0]));
+	KUNIT_EXPECT_EQ(test, r->dq.top, r->dq.base);
+}
+
+/* A thief asks these between reading a slot and its cmpxchg(), so they stall it there. */
+static bool owner_pops(const void *arg)
+{
+	struct rig *r = (struct rig *)arg;
+
+	r->hook_result = pop(r);
+	return true;
+}
+
+static bool ring_goes_round(const void *arg)
+{
+	struct rig *r = (struct rig *)arg;
+
+	for (; r->hook_result < CAPACITY; r->hook_result++) {
+		steal(r);
+		push(r, r->hook_result + 1);
+	}
+	return true;
+}
+
+static bool veto(const void *arg)
+{
+	return false;
+}
+
+static void owner_wins_the_last_task(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 1);
+	KUNIT_EXPECT_NULL(test, fjq_deque_steal(&r->dq, owner_pops, r));
+	KUNIT_EXPECT_EQ(test, r->hook_result, 0);
+}
+
+/* tokio#5041 */
+static void stalled_thief_takes_no_stale_task(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 1);
+	KUNIT_EXPECT_EQ(test, number(r, fjq_deque_steal(&r->dq, ring_goes_round, r)), CAPACITY);
+	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
+}
+
+static void veto_leaves_the_task(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, CAPACITY + 1);
+	for (int n = 0; n <= CAPACITY; n++) {
+		KUNIT_EXPECT_NULL(test, fjq_deque_steal(&r->dq, veto, NULL));
+		KUNIT_EXPECT_EQ(test, steal(r), n);
+	}
+}
+
+static void removal_from_the_middle(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 5);
+	KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[2]));
+	KUNIT_EXPECT_FALSE(test, fjq_deque_remove(&r->dq, &r->tasks[2]));
+	KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[0]));
+	KUNIT_EXPECT_EQ(test, steal(r), 1);
+	KUNIT_EXPECT_EQ(test, steal(r), 3);
+	KUNIT_EXPECT_EQ(test, steal(r), 4);
+}
+
+static void pipeline_does_not_fill_the_ring(struct kunit *test)
+{
+	struct rig *r = test->priv;
+
+	fill(r, 2);
+	for (int n = 1; n < NR_TASKS - 1; n++) {
+		KUNIT_EXPECT_TRUE(test, push(r, n + 1));
+		KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[n]));
+	}
+}
+
+static int model_take(int *model, int *len, int at)
+{
+	int n;
+
+	if (at < 0 || at >= *len)
+		return -1;
+	n = model[at];
+	memmove(model + at, model + at + 1, (--*len - at) * sizeof(*model));
+	return n;
+}
+
+static void agrees_with_an_array(struct kunit *test)
+{
+	int model[NR_TASKS], len = 0;
+	struct rig *r = test->priv;
+	struct rnd_state rnd;
+
+	prandom_seed_state(&rnd, 1);
+	for (int step = 0; step < 100000; step++) {
+		u32 dice = prandom_u32_state(&rnd), action = dice / NR_TASKS % 8;
+		int n = dice % NR_TASKS, at = 0;
+
+		while (at < len && model[at] != n)
+			at++;
+		if (action == 0) {
+			KUNIT_ASSERT_EQ(test, pop(r), model_take(model, &len, len - 1));
+		} else if (action == 1) {
+			KUNIT_ASSERT_EQ(test, steal(r), model_take(model, &len, 0));
+		} else if (at < len) {
+			KUNIT_ASSERT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[n]));
+			model_take(model, &len, at);
+		} else {
+			push(r, n);
+			model[len++] = n;
+		}
+		KUNIT_ASSERT_EQ(test, fjq_deque_empty(&r->dq), !len);
+	}
+}
+
+static void took(struct rig *r, int n)
+{
+	if (n >= 0 && !atomic_xchg(&r->queued[n], 0))
+		atomic_inc(&r->taken_twice);
+}
+
+static int thief_main(void *arg)
+{
+	struct rig *r = arg;
+
+	while (!kthread_should_stop()) {
+		int n = steal(r);
+
+		took(r, n);
+		if (n >= 0)
+			atomic_inc(&r->stolen);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* stdexec#1755: the depth swings across the ring's capacity. */
+static void owner_against_thieves(struct kunit *test)
+{
+	struct task_struct *thieves[NR_THIEVES];
+	unsigned long end = jiffies + PATIENCE;
+	struct rig *r = test->priv;
+	struct rnd_state rnd;
+	int lost = 0;
+
+	for (int i = 0; i < NR_THIEVES; i++)
+		thieves[i] = kthread_run(thief_main, r, "fjq-thief");
+	prandom_seed_state(&rnd, 2);
+	for (int round = 0; time_before(jiffies, end) &&
+	     (round < ROUNDS(200000) || atomic_read(&r->stolen) < 10); round++) {
+		int depth = 1 + prandom_u32_state(&rnd) % (round % 2 ? 3 : 2 * CAPACITY);
+		int n, first = round % 4 < 2 ? 0 : NR_TASKS / 2;
+
+		for (n = first; n < first + depth; n++) {
+			if (!atomic_xchg(&r->queued[n], 1))
+				push(r, n);
+		}
+		cond_resched();
+		n = first + prandom_u32_state(&rnd) % depth;
+		if (fjq_deque_remove(&r->dq, &r->tasks[n]))
+			took(r, n);
+		while ((n = pop(r)) >= 0)
+			took(r, n);
+	}
+
+	for (int i = 0; i < NR_THIEVES; i++) {
+		if (!IS_ERR(thieves[i]))
+			kthread_stop(thieves[i]);
+	}
+	for (int n = 0; n < NR_TASKS; n++)
+		lost += atomic_read(&r->queued[n]);
+	KUNIT_EXPECT_EQ(test, lost, 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&r->taken_twice), 0);
+	KUNIT_EXPECT_GT(test, atomic_read(&r->stolen), 0);
+}
+
+static struct kunit_case deque_cases[] = {
+	KUNIT_CASE(empty_gives_nothing),
+	KUNIT_CASE(order_at_both_ends_across_the_wrap),
+	KUNIT_CASE(full_ring_spills_and_keeps_order),
+	KUNIT_CASE(unpush_takes_only_the_newest),
+	KUNIT_CASE(thief_wins_the_last_task),
+	KUNIT_CASE(owner_wins_the_last_task),
+	KUNIT_CASE(stalled_thief_takes_no_stale_task),
+	KUNIT_CASE(veto_leaves_the_task),
+	KUNIT_CASE(removal_from_the_middle),
+	KUNIT_CASE(pipeline_does_not_fill_the_ring),
+	KUNIT_CASE(agrees_with_an_array),
+	KUNIT_CASE(owner_against_thieves),
+	{ }
+};
+
+static struct kunit_suite deque_suite = {
+	.name = "fjq-deque",
+	.init = deque_init,
+	.test_cases = deque_cases,
+};
+
+kunit_test_suite(deque_suite);

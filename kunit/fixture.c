@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <kunit/resource.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "fixture.h"
+
+static void *keep(struct kunit *test, void *data, kunit_resource_free_t free)
+{
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, data);
+	KUNIT_ASSERT_NOT_NULL(test, kunit_alloc_resource(test, NULL, free, GFP_KERNEL, data));
+	return data;
+}
+
+static void free_pool(struct kunit_resource *resource)
+{
+	fjq_pool_destroy(resource->data);
+}
+
+struct fjq_pool *fixture_pool(struct kunit *test, const struct fjq_pool_attrs *attrs)
+{
+	return keep(test, fjq_pool_create("kunit", attrs), free_pool);
+}
+
+static void free_array(struct kunit_resource *resource)
+{
+	kvfree(resource->data);
+}
+
+/* Zeroed, and of any size. */
+void *fixture_array(struct kunit *test, size_t count, size_t size)
+{
+	return keep(test, kvcalloc(count, size, GFP_KERNEL), free_array);
+}
+
+struct test_task {
+	struct fjq_task task;
+	struct kunit *test;
+	void (*body)(struct kunit *test, struct fjq_worker *w);
+};
+
+static int test_task_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct test_task *t = container_of(task, struct test_task, task);
+
+	t->body(t->test, w);
+	return -EALREADY;
+}
+
+void run_in_job(struct kunit *test, struct fjq_pool *pool,
+		void (*body)(struct kunit *test, struct fjq_worker *w))
+{
+	struct test_task t = { .test = test, .body = body };
+	struct fjq_job job;
+
+	fjq_task_init(&t.task, test_task_run);
+	fjq_job_init(&job, &t.task, NULL);
+	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&job), -EALREADY);
+}
+
+struct victim {
+	int (*fn)(struct probe *p);
+	struct probe *p;
+	struct completion ready;
+};
+
+static int victim_main(void *arg)
+{
+	struct victim *v = arg;
+
+	allow_signal(SIGKILL);
+	complete(&v->ready);
+	return v->fn(v->p);
+}
+
+/* Call @fn on a thread that gets SIGKILL once @p has started. */
+int run_and_kill(struct kunit *test, int (*fn)(struct probe *p), struct probe *p)
+{
+	struct victim v = { .fn = fn, .p = p };
+	struct task_struct *thread;
+	int status;
+
+	init_completion(&v.ready);
+	thread = kthread_create(victim_main, &v, "fjq-victim");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
+	wake_up_process(get_task_struct(thread));
+	wait_for_completion(&v.ready);
+	EXPECT_SOON(test, runs(p));
+	send_sig(SIGKILL, thread, 1);
+	status = kthread_stop(thread);
+	put_task_struct(thread);
+	return status;
+}
+
+static int probe_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+	int status = p->status;
+
+	p->thread = current;
+	p->flags = current->flags;
+	p->cpu = raw_smp_processor_id();
+	p->nice = task_nice(current);
+	if (p->child)
+		fjq_fork(w, &p->child->task);
+	/* Pairs with the acquire in runs(). */
+	atomic_inc_return_release(&p->runs);
+	EXPECT_SOON(p->test, !READ_ONCE(p->held) || (p->polls && fjq_cancelled(w)));
+	if (p->polls && fjq_cancelled(w))
+		status = -ECANCELED;
+	if (p->late_child) {
+		fjq_fork(w, &p->late_child->task);
+		EXPECT_SOON(p->test, runs(p->late_child));
+		status = fjq_join(w, &p->late_child->task) ?: status;
+	}
+	return p->child ? fjq_join(w, &p->child->task) ?: status : status;
+}
+
+struct probe *make_probes(struct kunit *test, size_t count)
+{
+	struct probe *p = fixture_array(test, count, sizeof(*p));
+
+	for (size_t i = 0; i < count; i++) {
+		p[i].test = test;
+		fjq_task_init(&p[i].task, probe_run);
+		fjq_job_init(&p[i].job, &p[i].task, NULL);
+	}
+	return p;
+}
+
+int probe_submit(struct fjq_pool *pool, struct probe *p)
+{
+	return fjq_submit(pool, &p->job);
+}
+
+/* Keep a thread of @pool busy until probe_finish() or a cancellation. */
+void probe_occupy(struct fjq_pool *pool, struct probe *p)
+{
+	p->held = true;
+	p->polls = true;
+	KUNIT_EXPECT_EQ(p->test, probe_submit(pool, p), 0);
+	EXPECT_SOON(p->test, runs(p));
+}
+
+int probe_finish(struct probe *p)
+{
+	let_go(p);
+	return fjq_wait(&p->job);
+}
+
+int fib_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct fib *f = container_of(task, struct fib, task);
+	struct fib a = { .n = f->n - 1 }, b = { .n = f->n - 2 };
+	int err;
+
+	f->result = f->n;
+	if (f->n < 2)
+		return 0;
+	fjq_task_init(&a.task, fib_run);
+	fjq_task_init(&b.task, fib_run);
+	fjq_fork(w, &a.task);
+	err = fjq_call(w, &b.task);
+	err = fjq_join(w, &a.task) ?: err;
+	f->result = a.result + b.result;
+	return err;
+}
+
+MODULE_DESCRIPTION("KUnit tests of fjq");
+MODULE_LICENSE("GPL");

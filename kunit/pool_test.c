@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A pool's attributes, its queue's limit, and its end. */
+
+#include "fixture.h"
+
+static void invalid_attributes_are_refused(struct kunit *test)
+{
+	const struct fjq_pool_attrs bad[] = {
+		{ .cpus = cpu_none_mask },
+		{ .nr_workers = FJQ_MAX_WORKERS + 1 },
+		{ .nice = MIN_NICE - 1 },
+		{ .nice = MAX_NICE + 1 },
+		{ .max_spares = -2 },
+		{ .max_spares = FJQ_MAX_SPARES + 1 },
+		{ .max_queued = 1, .when_full = FJQ_FULL_RUN + 1 },
+		{ .when_full = FJQ_FULL_WAIT },
+	};
+	static const char * const names[] = {
+		NULL, "", "..", "a/b", "a b", "%n", "a\n", "caf\xe9",
+		"thirty-two-letters-are-too-many-",
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(bad); i++)
+		KUNIT_EXPECT_EQ(test, PTR_ERR(fjq_pool_create("bad", &bad[i])), -EINVAL);
+	for (int i = 0; i < ARRAY_SIZE(names); i++)
+		KUNIT_EXPECT_EQ(test, PTR_ERR(fjq_pool_create(names[i], NULL)), -EINVAL);
+}
+
+static void defaults_give_a_worker_for_each_cpu(struct kunit *test)
+{
+	struct fjq_pool *pool = fixture_pool(test, NULL);
+	struct probe *p = make_probes(test, 1);
+
+	KUNIT_EXPECT_EQ(test, fjq_pool_workers(pool), num_present_cpus());
+	KUNIT_ASSERT_EQ(test, probe_submit(pool, p), 0);
+	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
+	KUNIT_EXPECT_EQ(test, p->nice, 0);
+	KUNIT_EXPECT_TRUE(test, p->flags & PF_NOFREEZE);
+}
+
+static void workers_and_spares_keep_to_cpus_and_nice(struct kunit *test)
+{
+	int cpu = cpumask_last(cpu_online_mask);
+	struct fjq_pool *pool = make_pool(test, .cpus = cpumask_of(cpu), .nice = 7);
+	struct probe *p = make_probes(test, 2);
+
+	KUNIT_EXPECT_EQ(test, fjq_pool_workers(pool), 1);
+	for (int i = 0; i < 2; i++) {
+		probe_occupy(pool, &p[i]);
+		KUNIT_EXPECT_EQ(test, p[i].cpu, cpu);
+		KUNIT_EXPECT_EQ(test, p[i].nice, 7);
+		KUNIT_EXPECT_TRUE(test, str_has_prefix(p[i].thread->comm, "fjq-kunit/"));
+	}
+	KUNIT_EXPECT_EQ(test, fjq_pool_spares(pool), 1);
+	fjq_pool_shutdown(pool, true);
+}
+
+/* A pool whose worker has p[0] and whose queue is full with p[1]. */
+static struct fjq_pool *full_pool(struct kunit *test, struct probe *p, enum fjq_when_full when_full)
+{
+	struct fjq_pool *pool = make_pool(test, ALONE, .max_queued = 1, .when_full = when_full);
+
+	probe_occupy(pool, &p[0]);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
+	KUNIT_EXPECT_EQ(test, fjq_try_submit(pool, &p[2].job), -EAGAIN);
+	return pool;
+}
+
+static void a_full_queue_refuses(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 3);
+	struct fjq_pool *pool = full_pool(test, p, FJQ_FULL_REFUSE);
+
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[2]), -EAGAIN);
+	let_go(p);
+	fjq_pool_flush(pool);
+	KUNIT_EXPECT_EQ(test, runs(&p[2]), 0);
+}
+
+static void a_full_queue_runs_in_the_caller(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 3);
+
+	KUNIT_EXPECT_EQ(test, probe_submit(full_pool(test, p, FJQ_FULL_RUN), &p[2]), 0);
+	KUNIT_EXPECT_PTR_EQ(test, p[2].thread, current);
+	KUNIT_EXPECT_EQ(test, probe_finish(&p[2]), 0);
+	let_go(p);
+}
+
+static int submit_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+
+	return probe_submit(p->test->priv, p->child);
+}
+
+static struct probe *submit_to_a_waiting_queue(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 4);
+	int status;
+
+	test->priv = full_pool(test, p, FJQ_FULL_WAIT);
+	fjq_task_init(&p[3].task, submit_run);
+	p[3].child = &p[2];
+	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[3]), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p[3].job, HZ / 20, &status), -ETIMEDOUT);
+	return p;
+}
+
+static void a_full_queue_waits_for_room(struct kunit *test)
+{
+	struct probe *p = submit_to_a_waiting_queue(test);
+
+	let_go(p);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[3].job), 0);
+	fjq_pool_flush(test->priv);
+	KUNIT_EXPECT_EQ(test, runs(&p[2]), 1);
+}
+
+static void shutdown_cancels_and_turns_waiters_away(struct kunit *test)
+{
+	struct probe *p = submit_to_a_waiting_queue(test);
+
+	fjq_pool_shutdown(test->priv, true);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[0].job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[1].job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[3].job), -ESHUTDOWN);
+	KUNIT_EXPECT_EQ(test, runs(&p[1]) + runs(&p[2]), 0);
+}
+
+static void shutdown_drains(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 100);
+	struct fjq_pool *pool = make_pool(test, ALONE);
+
+	for (int i = 0; i < 100; i++)
+		KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[i]), 0);
+	fjq_pool_shutdown(pool, false);
+	for (int i = 0; i < 100; i++)
+		KUNIT_EXPECT_EQ(test, runs(&p[i]), 1);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, p), -ESHUTDOWN);
+}
+
+struct boomerang {
+	struct fjq_job job;
+	struct fib fib;
+	struct fjq_pool *pool;
+	atomic_t in_flight;
+	int refusal;
+};
+
+static void boomerang_throw(struct boomerang *b)
+{
+	int err;
+
+	atomic_inc(&b->in_flight);
+	err = fjq_submit(b->pool, &b->job);
+	if (err) {
+		b->refusal = err;
+		atomic_dec(&b->in_flight);
+	}
+}
+
+static void boomerang_done(struct fjq_job *job, int status)
+{
+	struct boomerang *b = container_of(job, struct boomerang, job);
+
+	atomic_dec(&b->in_flight);
+	boomerang_throw(b);
+}
+
+/* tokio#3752, and under KASAN rayon#740: the pool goes as soon as its last task is done. */
+static void destroy_races_with_submissions(struct kunit *test)
+{
+	for (int round = 0; round < 20; round++) {
+		struct boomerang b = { .fib.n = 8, .pool = fjq_pool_create("brief", NULL) };
+
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, b.pool);
+		fjq_task_init(&b.fib.task, fib_run);
+		fjq_job_init(&b.job, &b.fib.task, boomerang_done);
+		boomerang_throw(&b);
+		udelay(round * 20);
+		fjq_pool_destroy(b.pool);
+		KUNIT_EXPECT_EQ(test, atomic_read(&b.in_flight), 0);
+		KUNIT_EXPECT_EQ(test, b.refusal, -ESHUTDOWN);
+	}
+}
+
+static struct kunit_case pool_cases[] = {
+	KUNIT_CASE(invalid_attributes_are_refused),
+	KUNIT_CASE(defaults_give_a_worker_for_each_cpu),
+	KUNIT_CASE(workers_and_spares_keep_to_cpus_and_nice),
+	KUNIT_CASE(a_full_queue_refuses),
+	KUNIT_CASE(a_full_queue_runs_in_the_caller),
+	KUNIT_CASE(a_full_queue_waits_for_room),
+	KUNIT_CASE(shutdown_cancels_and_turns_waiters_away),
+	KUNIT_CASE(shutdown_drains),
+	KUNIT_CASE(destroy_races_with_submissions),
+	{ }
+};
+
+static struct kunit_suite pool_suite = {
+	.name = "fjq-pool",
+	.test_cases = pool_cases,
+};
+
+kunit_test_suite(pool_suite);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _BENCH_H
+#define _BENCH_H
+
+#include <linux/fjq.h>
+#include <linux/seq_file.h>
+#include <linux/workqueue.h>
+
+/* Pools of one worker, of two, and of one for each CPU. */
+enum { ONE, TWO, ALL, NR_POOLS };
+
+extern struct fjq_pool *pools[NR_POOLS];
+
+/* A per-CPU workqueue and an unbound one. */
+enum { PERCPU, UNBOUND, NR_QUEUES };
+
+extern struct workqueue_struct *queues[NR_QUEUES];
+extern const char * const queue_names[NR_QUEUES];
+
+struct stopwatch {
+	u64 wall_ns;
+	u64 idle_ns;
+};
+
+struct stopwatch stopwatch_start(void);
+u64 stopwatch_cpu_ns(struct stopwatch watch);
+void report(struct seq_file *m, const char *who, const char *what, u64 value, u64 per);
+void report_time(struct seq_file *m, const char *who, struct stopwatch watch, u64 per);
+
+typedef long (*bench_fn)(struct fjq_worker *w, void *arg);
+
+long run_as_job(struct fjq_pool *pool, bench_fn fn, void *arg);
+void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, long want, u64 per);
+u64 burn(u64 x, u64 rounds);
+
+/* The cases.  Each runs every contender once, and WARNs at a wrong result. */
+void bench_fib(struct seq_file *m, long unused);
+void bench_queens(struct seq_file *m, long unused);
+void bench_uts(struct seq_file *m, long tree);
+void bench_steals(struct seq_file *m, long unused);
+void bench_even(struct seq_file *m, long us);
+void bench_skewed(struct seq_file *m, long us);
+void bench_loop(struct seq_file *m, long unused);
+void bench_reduce(struct seq_file *m, long unused);
+void bench_sort(struct seq_file *m, long unused);
+void bench_invoke(struct seq_file *m, long unused);
+void bench_latency(struct seq_file *m, long unused);
+void bench_starved(struct seq_file *m, long unused);
+void bench_blockers(struct seq_file *m, long unused);
+void bench_idle(struct seq_file *m, long unused);
+void bench_memory(struct seq_file *m, long unused);
+
+#endif /* _BENCH_H */

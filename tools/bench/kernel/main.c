@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each case is a file in debugfs.  Reading it runs one round, and gives lines of
+ * CASE,CONTENDER,MEASURE,VALUE.
+ */
+
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/tick.h>
+
+#include "bench.h"
+
+struct fjq_pool *pools[NR_POOLS];
+struct workqueue_struct *queues[NR_QUEUES];
+const char * const queue_names[NR_QUEUES] = { "percpu", "unbound" };
+
+#define SIZES(kind, fn) \
+	{ kind "-1", fn, 1 }, { kind "-10", fn, 10 }, { kind "-100", fn, 100 }, \
+	{ kind "-1000", fn, 1000 }, { kind "-10000", fn, 10000 }, { kind "-100000", fn, 100000 }
+
+static struct bench_case {
+	const char *name;
+	void (*run)(struct seq_file *m, long arg);
+	long arg;
+} cases[] = {
+	{ "fib", bench_fib },
+	{ "queens", bench_queens },
+	{ "t1", bench_uts, 1 },
+	{ "t3", bench_uts, 3 },
+	{ "steals", bench_steals },
+	SIZES("even", bench_even),
+	SIZES("skewed", bench_skewed),
+	{ "loop", bench_loop },
+	{ "reduce", bench_reduce },
+	{ "sort", bench_sort },
+	{ "invoke", bench_invoke },
+	{ "latency", bench_latency },
+	{ "starved", bench_starved },
+	{ "blockers", bench_blockers },
+	{ "idle", bench_idle },
+	{ "memory", bench_memory },
+};
+
+static struct dentry *dir;
+
+struct stopwatch stopwatch_start(void)
+{
+	struct stopwatch watch = { };
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		watch.idle_ns += get_cpu_idle_time_us(cpu, NULL) * NSEC_PER_USEC;
+	watch.wall_ns = ktime_get_ns();
+	return watch;
+}
+
+/* All the time that no CPU was idle, so that nothing a contender causes is missed. */
+u64 stopwatch_cpu_ns(struct stopwatch watch)
+{
+	struct stopwatch now = stopwatch_start();
+
+	return max_t(s64, (now.wall_ns - watch.wall_ns) * num_online_cpus() -
+			  (now.idle_ns - watch.idle_ns), 0);
+}
+
+void report(struct seq_file *m, const char *who, const char *what, u64 value, u64 per)
+{
+	const struct bench_case *c = m->private;
+
+	seq_printf(m, "%s,%s,%s,%llu.%03llu\n", c->name, who, what, value / per,
+		   value % per * 1000 / per);
+}
+
+void report_time(struct seq_file *m, const char *who, struct stopwatch watch, u64 per)
+{
+	u64 wall_ns = ktime_get_ns() - watch.wall_ns, cpu_ns = stopwatch_cpu_ns(watch);
+
+	report(m, who, "ns", wall_ns, per);
+	report(m, who, "cpu", cpu_ns, per);
+}
+
+struct root {
+	struct fjq_task task;
+	bench_fn fn;
+	void *arg;
+	long result;
+};
+
+static int root_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct root *root = container_of(task, struct root, task);
+
+	root->result = root->fn(w, root->arg);
+	return 0;
+}
+
+/* As a job, so that the pool's workers are all the threads there are. */
+long run_as_job(struct fjq_pool *pool, bench_fn fn, void *arg)
+{
+	struct root root = { .fn = fn, .arg = arg };
+	struct fjq_job job;
+
+	fjq_task_init(&root.task, root_run);
+	fjq_job_init(&job, &root.task, NULL);
+	return fjq_submit(pool, &job) ?: fjq_wait(&job) ?: root.result;
+}
+
+void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, long want, u64 per)
+{
+	static const char * const suffixes[NR_POOLS] = { "1", "2", "all" };
+
+	for (int i = 0; i < (num_online_cpus() > 2 ? NR_POOLS : ALL); i++) {
+		struct stopwatch watch;
+		char name[32];
+
+		snprintf(name, sizeof(name), "%s-%s", who, suffixes[i]);
+		watch = stopwatch_start();
+		WARN_ON(run_as_job(pools[i], fn, arg) != want);
+		report_time(m, name, watch, per);
+	}
+}
+
+/* About a nanosecond a round, with no memory traffic. */
+noinline u64 burn(u64 x, u64 rounds)
+{
+	while (rounds--)
+		x = x * 6364136223846793005ULL + 1;
+	return x;
+}
+
+static int case_show(struct seq_file *m, void *unused)
+{
+	const struct bench_case *c = m->private;
+
+	c->run(m, c->arg);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(case);
+
+static void bench_exit(void)
+{
+	debugfs_remove(dir);
+	for (int i = 0; i < NR_POOLS; i++)
+		fjq_pool_destroy(pools[i]);
+	if (queues[UNBOUND])
+		destroy_workqueue(queues[UNBOUND]);
+}
+
+static int __init bench_init(void)
+{
+	pools[ONE] = fjq_pool_create("one", &(struct fjq_pool_attrs){ .nr_workers = 1 });
+	pools[TWO] = fjq_pool_create("two", &(struct fjq_pool_attrs){ .nr_workers = 2 });
+	pools[ALL] = fjq_pool_create("all", NULL);
+	queues[PERCPU] = system_long_wq;
+	queues[UNBOUND] = alloc_workqueue("bench", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (IS_ERR(pools[ONE]) || IS_ERR(pools[TWO]) || IS_ERR(pools[ALL]) || !queues[UNBOUND]) {
+		bench_exit();
+		return -ENOMEM;
+	}
+
+	dir = debugfs_create_dir("fjq_bench", NULL);
+	for (int i = 0; i < ARRAY_SIZE(cases); i++)
+		debugfs_create_file(cases[i].name, 0400, dir, &cases[i], &case_fops);
+	return 0;
+}
+
+module_init(bench_init);
+module_exit(bench_exit);
+
+MODULE_DESCRIPTION("Benchmarks of fjq and its peers in the kernel");
+MODULE_LICENSE("GPL");

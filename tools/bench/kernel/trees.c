@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Recursions with no cutoff: fib, N-Queens and UTS. */
+
+#include "../../samples/ops/nqueens.h"
+#include "../../samples/ops/uts.h"
+#include "../serial.h"
+#include "bench.h"
+
+/* fib(n) forks fib(n + 1) - 1 times.  A workqueue gets a smaller n, and times are per fork. */
+#define FIB_FORKS	14930351
+#define SMALL_N		22
+#define SMALL_RESULT	17711
+#define SMALL_FORKS	28656
+
+struct fib {
+	struct fjq_task task;
+	long n;			/* and then the result */
+};
+
+#define DEFINE_FIB_TASK(fn)						\
+static long fn(struct fjq_worker *w, long n);				\
+static int fn##_task(struct fjq_worker *w, struct fjq_task *task)	\
+{									\
+	struct fib *f = container_of(task, struct fib, task);		\
+									\
+	f->n = fn(w, f->n);						\
+	return 0;							\
+}									\
+static long fn##_root(struct fjq_worker *w, void *n)			\
+{									\
+	return fn(w, (long)n);						\
+}
+
+DEFINE_FIB_TASK(fib_unfork)
+DEFINE_FIB_TASK(fib_join)
+
+static noinline long fib_unfork(struct fjq_worker *w, long n)
+{
+	struct fib a;
+	long b;
+
+	if (n < 2)
+		return n;
+	a.n = n - 1;
+	fjq_task_init(&a.task, fib_unfork_task);
+	fjq_fork(w, &a.task);
+	b = fib_unfork(w, n - 2);
+	if (fjq_unfork(w, &a.task))
+		return opaque(fib_unfork(w, a.n)) + b;
+	fjq_join(w, &a.task);
+	return a.n + b;
+}
+
+static noinline long fib_join(struct fjq_worker *w, long n)
+{
+	struct fib a;
+	long b;
+
+	if (n < 2)
+		return n;
+	a.n = n - 1;
+	fjq_task_init(&a.task, fib_join_task);
+	fjq_fork(w, &a.task);
+	b = fib_join(w, n - 2);
+	fjq_join(w, &a.task);
+	return a.n + b;
+}
+
+struct fib_work {
+	struct work_struct work;
+	struct workqueue_struct *queue;
+	long n;
+};
+
+/* A workqueue at its best: take the item back if it has not started. */
+static void fib_work_fn(struct work_struct *work)
+{
+	struct fib_work *f = container_of(work, struct fib_work, work);
+	struct fib_work a = { .queue = f->queue, .n = f->n - 1 };
+	struct fib_work b = { .queue = f->queue, .n = f->n - 2 };
+
+	if (f->n < 2)
+		return;
+	INIT_WORK_ONSTACK(&a.work, fib_work_fn);
+	queue_work(f->queue, &a.work);
+	fib_work_fn(&b.work);
+	if (cancel_work(&a.work))
+		fib_work_fn(&a.work);
+	else
+		flush_work(&a.work);
+	destroy_work_on_stack(&a.work);
+	f->n = a.n + b.n;
+}
+
+void bench_fib(struct seq_file *m, long unused)
+{
+	struct stopwatch watch = stopwatch_start();
+
+	WARN_ON(fib_serial(opaque(FIB_N)) != FIB_RESULT);
+	report_time(m, "serial", watch, FIB_FORKS);
+	time_in_pools(m, "fjq", fib_unfork_root, (void *)FIB_N, FIB_RESULT, FIB_FORKS);
+	time_in_pools(m, "join", fib_join_root, (void *)FIB_N, FIB_RESULT, FIB_FORKS);
+	for (int i = 0; i < NR_QUEUES; i++) {
+		struct fib_work f = { .queue = queues[i], .n = SMALL_N };
+
+		watch = stopwatch_start();
+		fib_work_fn(&f.work);
+		report_time(m, queue_names[i], watch, SMALL_FORKS);
+		WARN_ON(f.n != SMALL_RESULT);
+	}
+}
+
+static long queens_root(struct fjq_worker *w, void *unused)
+{
+	return queens_count(w, board_empty(QUEENS_N));
+}
+
+void bench_queens(struct seq_file *m, long unused)
+{
+	struct stopwatch watch = stopwatch_start();
+
+	WARN_ON(queens_serial(board_empty(opaque(QUEENS_N))) != QUEENS_RESULT);
+	report_time(m, "serial", watch, 1);
+	time_in_pools(m, "fjq", queens_root, NULL, QUEENS_RESULT, 1);
+}
+
+static long joins_root(struct fjq_worker *w, void *tree)
+{
+	struct uts_count sum;
+
+	return uts_by_joins(w, (long)tree, &sum) ?: (long)sum.nodes;
+}
+
+static long completers_root(struct fjq_worker *w, void *tree)
+{
+	struct uts_count sum;
+
+	return uts_by_completers(w, (long)tree, &sum) ?: (long)sum.nodes;
+}
+
+void bench_uts(struct seq_file *m, long tree)
+{
+	long nodes = tree == 1 ? T1_NODES : T3_NODES;
+	struct stopwatch watch = stopwatch_start();
+
+	WARN_ON(uts_serial(tree) != nodes);
+	report_time(m, "serial", watch, 1);
+	time_in_pools(m, "fjq", tree == 1 ? joins_root : completers_root, (void *)tree, nodes, 1);
+	if (tree == 3)
+		time_in_pools(m, "join", joins_root, (void *)tree, nodes, 1);
+}
+
+/* Counts, not times, so emulated CPUs will do. */
+void bench_steals(struct seq_file *m, long unused)
+{
+	for (long n = 26; n <= 38; n += 6) {
+		unsigned long steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL);
+		unsigned long tops = fjq_pool_stat(pools[ALL], FJQ_STAT_JOIN_TOP);
+		char name[32];
+
+		run_as_job(pools[ALL], fib_unfork_root, (void *)n);
+		steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL) - steals;
+		tops = fjq_pool_stat(pools[ALL], FJQ_STAT_JOIN_TOP) - tops;
+		snprintf(name, sizeof(name), "fib%ld-cpus%u", n, num_online_cpus());
+		report(m, name, "steals", steals, 1);
+		report(m, name, "tasks", steals + tops, 1);
+	}
+}
