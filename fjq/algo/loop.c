@@ -12,9 +12,9 @@
  */
 
 #include <linux/fjq.h>
+#include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/sched/signal.h>
-#include <linux/timekeeping.h>
 
 /* What a batch should take, for each thread that shares the cursor. */
 #define FJQ_BATCH_NS		(10 * NSEC_PER_USEC)
@@ -38,7 +38,7 @@ struct fjq_loop_state {
 	u64 nr_units;
 	u64 units_per_call;
 	unsigned int nr_slots;
-	unsigned int threads;		/* expected to take part */
+	unsigned int log_threads;	/* of those expected to take part */
 	bool recruiting;		/* a hint, which any runner may set */
 	atomic64_t cursor;		/* the first unit that is not claimed */
 	atomic_t error;			/* the first */
@@ -68,6 +68,8 @@ static u64 fjq_unit_start(const struct fjq_loop_state *state, u64 n)
 /* Returns how many units it got, from *@first on. */
 static u64 fjq_loop_claim(struct fjq_loop_state *state, u64 want, u64 *first)
 {
+	/* A fair share of what is left; half of that in a loop long enough to bear it. */
+	unsigned int shift = state->log_threads + READ_ONCE(state->recruiting);
 	s64 cursor = atomic64_read(&state->cursor);
 	u64 count;
 
@@ -76,8 +78,7 @@ static u64 fjq_loop_claim(struct fjq_loop_state *state, u64 want, u64 *first)
 
 		if (!left)
 			return 0;
-		count = state->nr_slots == 1 ? left : div_u64(left, 2 * state->threads) + 1;
-		count = min(count, want);
+		count = min(state->nr_slots == 1 ? left : (left >> shift) + 1, want);
 	} while (!atomic64_try_cmpxchg_relaxed(&state->cursor, &cursor, cursor + count));
 	*first = cursor;
 	return count;
@@ -106,20 +107,20 @@ static int fjq_loop_batch(struct fjq_worker *w, struct fjq_runner *runner, u64 f
 static void fjq_loop_pace(struct fjq_worker *w, struct fjq_loop_state *state,
 			  struct fjq_pace *pace, u64 count, u64 left)
 {
-	u64 now, ns, most = min(count, U64_MAX / FJQ_BATCH_GROWTH) * FJQ_BATCH_GROWTH;
+	u64 now, ns, fit, most = min(count, U64_MAX / FJQ_BATCH_GROWTH) * FJQ_BATCH_GROWTH;
 
 	pace->units = min(pace->units + count, FJQ_MAX_TIMED_UNITS);
 	if (!left || (count < pace->batch && ++pace->untimed % FJQ_TIMED_BATCHES))
 		return;
-	now = ktime_get_ns();
+	now = fjq_rough_ns();
 	ns = now - pace->since_ns;
 	if (ns < FJQ_MEASURABLE_NS) {
 		pace->batch = max(pace->batch, most);
 		return;
 	}
 
-	pace->batch = clamp_t(u64, mul_u64_u64_div_u64(pace->units, state->threads * FJQ_BATCH_NS, ns),
-			      1, most);
+	fit = mul_u64_u64_div_u64(pace->units, (u64)FJQ_BATCH_NS << state->log_threads, ns);
+	pace->batch = clamp_t(u64, fit, 1, most);
 	if (!READ_ONCE(state->recruiting) &&
 	    left > mul_u64_u64_div_u64(pace->units, FJQ_WORTH_WAKING_NS, ns)) {
 		WRITE_ONCE(state->recruiting, true);
@@ -131,7 +132,7 @@ static void fjq_loop_pace(struct fjq_worker *w, struct fjq_loop_state *state,
 
 static void fjq_runner_work(struct fjq_worker *w, struct fjq_runner *runner)
 {
-	struct fjq_pace pace = { .batch = 1, .since_ns = ktime_get_ns() };
+	struct fjq_pace pace = { .batch = 1, .since_ns = fjq_rough_ns() };
 	struct fjq_loop_state *state = runner->state;
 	u64 first, count;
 
@@ -231,7 +232,7 @@ int fjq_loop_run(struct fjq_pool *pool, const struct fjq_loop *loop)
 	if (loop->start >= loop->end)
 		return loop->start == loop->end ? 0 : -EINVAL;
 	fjq_loop_cut(&state, loop);
-	state.threads = min(state.nr_slots, max(fjq_pool_workers(pool), 2U));
+	state.log_threads = order_base_2(min(state.nr_slots, max(fjq_pool_workers(pool), 2U)));
 
 	fjq_task_init(&first.task, fjq_runner_run);
 	err = loop->killable ? fjq_invoke_killable(pool, &first.task) :

@@ -22,6 +22,8 @@ static int fjq_req_run(struct fjq_worker *w, struct fjq_task *task)
 	struct fjq_req *req = container_of(task, struct fjq_req, root);
 
 	WRITE_ONCE(req->state, FJQ_STATE_RUNNING);
+	/* Have debugfs and the stall warning name the operation. */
+	WRITE_ONCE(w->running, req->entry->op->run);
 	return req->entry->op->run(w, req);
 }
 

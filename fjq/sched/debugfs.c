@@ -50,7 +50,7 @@ static const char *fjq_kind_name(const struct fjq_worker *w)
 static void fjq_worker_show(struct seq_file *m, struct fjq_worker *w)
 {
 	struct task_struct *thread = READ_ONCE(w->thread);
-	fjq_fn fn = READ_ONCE(w->running);
+	const void *fn = READ_ONCE(w->running);
 	int thief = fjq_waits_for(w);
 
 	if (!thread)
@@ -95,7 +95,7 @@ static void fjq_check_stall(struct fjq_worker *w)
 {
 	unsigned long progress = fjq_tasks_run(w) + READ_ONCE(w->polls);
 	struct fjq_thread *t = fjq_thread_of(w);
-	fjq_fn fn = READ_ONCE(w->running);
+	const void *fn = READ_ONCE(w->running);
 
 	if (progress != t->progress_seen) {
 		t->stall_reported = false;

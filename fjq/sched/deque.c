@@ -107,7 +107,7 @@ bool fjq_deque_unpush(struct fjq_deque *dq, struct fjq_task *task)
 {
 	if (READ_ONCE(task->state) & FJQ_TASK_SPILLED)
 		return fjq_deque_take_spilled(dq, task, true);
-	return !READ_ONCE(dq->spilled) && fjq_deque_try_unpush(dq, task);
+	return fjq_deque_try_unpush(dq, task);
 }
 FJQ_EXPORT_FOR_KUNIT(fjq_deque_unpush);
 

@@ -269,7 +269,8 @@ int fjq_sched_init(void)
 	int err;
 
 	fjq_owners_init();
-	fjq_wq = alloc_workqueue("fjq", WQ_UNBOUND, 0);
+	/* A starved job may be waiting for it to make a spare, with every CPU busy. */
+	fjq_wq = alloc_workqueue("fjq", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	if (!fjq_wq)
 		return -ENOMEM;
 	err = fjq_hotplug_init();

@@ -12,6 +12,9 @@
 #include "task.h"
 #include "worker.h"
 
+/* RCU wants to hear from a thread now and then, even if no other wants its CPU. */
+#define FJQ_RELAX_INTERVAL	16
+
 void fjq_scope_init(struct fjq_scope *scope, struct fjq_scope *parent)
 {
 	/* A stray fjq_cancel() may race with a job's resubmission. */
@@ -84,7 +87,8 @@ EXPORT_SYMBOL_GPL(fjq_cancelled);
  */
 int fjq_poll(struct fjq_worker *w)
 {
-	fjq_relax(w);
+	if (!(w->polls % FJQ_RELAX_INTERVAL) || read_ti_thread_flags(w->info) & _TIF_NEED_RESCHED)
+		fjq_relax(w);
 	return fjq_cancelled(w) ? -ECANCELED : 0;
 }
 EXPORT_SYMBOL_GPL(fjq_poll);

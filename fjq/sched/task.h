@@ -12,7 +12,7 @@
 /* What fjq_scope_enter() replaced. */
 struct fjq_outer {
 	struct fjq_scope *scope;
-	fjq_fn running;
+	const void *running;
 	unsigned int flags;
 	bool metering;
 };

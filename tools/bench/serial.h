@@ -29,11 +29,17 @@ static __attribute__((__noinline__)) long fib_serial(long n)
 
 static long queens_serial(struct board board)
 {
-	long total = !board.vacant;
+	long total = 0;
 
-	while (board.choices)
-		total += queens_serial(board_place(&board));
-	return total;
+	while (board.choices) {
+		struct board next = board_place(&board);
+
+		if (board.choices)
+			total += queens_serial(next);
+		else
+			board = next;
+	}
+	return total + !board.vacant;
 }
 
 /* With a stack of its own, as the kernel's is too small for T3. */

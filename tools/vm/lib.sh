@@ -29,6 +29,11 @@ need() {
 	done
 }
 
+# /dev/kvm can be there and open, yet not work.
+have_kvm() {
+	[ -w /dev/kvm ] && grep -Eqw 'vmx|svm' /proc/cpuinfo
+}
+
 # Print a short key that stands for standard input.
 key() {
 	sha256sum | cut -c1-12

@@ -6,7 +6,7 @@
 #ifndef _LINUX_FJQ_INLINE_H
 #define _LINUX_FJQ_INLINE_H
 
-#include <linux/fjq/barrier.h>
+#include <linux/fjq/arch.h>
 #include <linux/fjq/types.h>
 #include <linux/thread_info.h>
 
@@ -50,12 +50,12 @@ static __always_inline bool fjq_deque_fence_off(struct fjq_deque *dq, unsigned l
 	return fjq_index_before(READ_ONCE(dq->base), index);
 }
 
-/* Take @task back, if it is the newest in the ring. */
+/* Take @task back, if it is the newest and in the ring. */
 static __always_inline bool fjq_deque_try_unpush(struct fjq_deque *dq, struct fjq_task *task)
 {
 	unsigned long index = dq->top - 1;
 
-	if (unlikely(dq->ring[index & dq->mask] != task))
+	if (unlikely(dq->ring[index & dq->mask] != task || READ_ONCE(dq->spilled)))
 		return false;
 	return likely(fjq_deque_fence_off(dq, index)) || __fjq_deque_settle(dq, index, index + 1);
 }
@@ -63,18 +63,6 @@ static __always_inline bool fjq_deque_try_unpush(struct fjq_deque *dq, struct fj
 static __always_inline void fjq_count(struct fjq_worker *w, enum fjq_stat stat)
 {
 	WRITE_ONCE(w->stats[stat], w->stats[stat] + 1);
-}
-
-static __always_inline unsigned long fjq_stack_pointer(void)
-{
-#if defined(CONFIG_ARCH_HAS_CURRENT_STACK_POINTER)
-	return current_stack_pointer;
-#elif defined(CONFIG_UML_X86)
-	return (unsigned long)current_sp();
-#else
-	/* This may leave out the calling task's own frame. */
-	return (unsigned long)__builtin_frame_address(0);
-#endif
 }
 
 /* May a task start here with no more ado?  If not, the slow path finds out why. */
@@ -96,12 +84,10 @@ static __always_inline bool fjq_all_clear(struct fjq_worker *w)
 
 static __always_inline bool fjq_try_unfork(struct fjq_worker *w, struct fjq_task *task)
 {
-	unsigned long count = w->stats[FJQ_STAT_JOIN_TOP] + 1;
-
-	if (unlikely(!(count % FJQ_POLL_INTERVAL)) || !fjq_all_clear(w) ||
+	if (unlikely(!(~w->stats[FJQ_STAT_JOIN_TOP] % FJQ_POLL_INTERVAL)) || !fjq_all_clear(w) ||
 	    !fjq_deque_try_unpush(&w->deque, task))
 		return false;
-	WRITE_ONCE(w->stats[FJQ_STAT_JOIN_TOP], count);
+	fjq_count(w, FJQ_STAT_JOIN_TOP);
 	return true;
 }
 

@@ -160,7 +160,7 @@ struct fjq_worker {
 	unsigned int next_victim;	/* O */
 	struct fjq_meter meter;		/* O */
 	unsigned long polls;		/* P: moves while the owner is not stuck */
-	fjq_fn running;			/* P: the innermost root or stolen task */
+	const void *running;		/* P: the function of its root or stolen task */
 
 	/* For helpers: see help.c. */
 	struct fjq_task *joining;	/* P: stays valid while @join_lock is held */

@@ -19,7 +19,7 @@ extern const char * const queue_names[NR_QUEUES];
 
 struct stopwatch {
 	u64 wall_ns;
-	u64 idle_ns;
+	u64 busy_ns;
 };
 
 struct stopwatch stopwatch_start(void);

@@ -111,7 +111,7 @@ static void time_loops(struct seq_file *m, struct load *load, long us)
 	for (int who = 0; helpers && who < NR_CONTENDERS; who++) {
 		const char *name = who == SERIAL ? "serial" : who == FJQ ? "fjq" : queue_names[who];
 		struct stopwatch watch = stopwatch_start();
-		u64 gaps = 0;
+		u64 gaps = 0, middle = 0;
 
 		for (int i = 0; i < repeats; i++) {
 			u64 start = ktime_get_ns(), end;
@@ -122,9 +122,12 @@ static void time_loops(struct seq_file *m, struct load *load, long us)
 			times[i] = end - start;
 			gaps += ktime_get_ns() - end;
 		}
-		report(m, name, "cpu", stopwatch_cpu_ns(watch) - gaps, repeats);
+		report(m, name, "cpu", max_t(s64, stopwatch_cpu_ns(watch) - gaps, 0), repeats);
 		sort(times, repeats, sizeof(*times), cmp_u64, NULL);
-		report(m, name, "ns", times[repeats / 2], 1);
+		/* The mean of the middle half, as UML's clock moves in steps of 256 ns. */
+		for (int i = repeats / 4; i < repeats - repeats / 4; i++)
+			middle += times[i];
+		report(m, name, "ns", middle, repeats - repeats / 4 * 2);
 		cond_resched();
 	}
 	kfree(helpers);

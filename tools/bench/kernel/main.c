@@ -5,8 +5,10 @@
  */
 
 #include <linux/debugfs.h>
+#include <linux/kernel_stat.h>
 #include <linux/module.h>
 #include <linux/tick.h>
+#include <linux/unistd.h>
 
 #include "bench.h"
 
@@ -43,24 +45,38 @@ static struct bench_case {
 
 static struct dentry *dir;
 
-struct stopwatch stopwatch_start(void)
+/* A clock of all the time that any CPU is busy, so that no side effect is missed. */
+static u64 busy_ns(void)
 {
-	struct stopwatch watch = { };
+#ifdef CONFIG_UML_X86
+	/* UML accounts by the tick, but it is one process, and its host knows better. */
+	struct __kernel_timespec time;
+	long call = __NR_clock_gettime;
+
+	asm volatile("syscall" : "+a"(call) : "D"(CLOCK_PROCESS_CPUTIME_ID), "S"(&time)
+		     : "rcx", "r11", "memory");
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+#else
+	u64 ns = 0;
 	int cpu;
 
 	for_each_online_cpu(cpu)
-		watch.idle_ns += get_cpu_idle_time_us(cpu, NULL) * NSEC_PER_USEC;
+		ns += ktime_get_ns() - get_cpu_idle_time_us(cpu, NULL) * NSEC_PER_USEC;
+	return ns;
+#endif
+}
+
+struct stopwatch stopwatch_start(void)
+{
+	struct stopwatch watch = { .busy_ns = busy_ns() };
+
 	watch.wall_ns = ktime_get_ns();
 	return watch;
 }
 
-/* All the time that no CPU was idle, so that nothing a contender causes is missed. */
 u64 stopwatch_cpu_ns(struct stopwatch watch)
 {
-	struct stopwatch now = stopwatch_start();
-
-	return max_t(s64, (now.wall_ns - watch.wall_ns) * num_online_cpus() -
-			  (now.idle_ns - watch.idle_ns), 0);
+	return busy_ns() - watch.busy_ns;
 }
 
 void report(struct seq_file *m, const char *who, const char *what, u64 value, u64 per)

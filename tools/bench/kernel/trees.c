@@ -155,14 +155,11 @@ void bench_steals(struct seq_file *m, long unused)
 {
 	for (long n = 26; n <= 38; n += 6) {
 		unsigned long steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL);
-		unsigned long tops = fjq_pool_stat(pools[ALL], FJQ_STAT_JOIN_TOP);
 		char name[32];
 
 		run_as_job(pools[ALL], fib_unfork_root, (void *)n);
 		steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL) - steals;
-		tops = fjq_pool_stat(pools[ALL], FJQ_STAT_JOIN_TOP) - tops;
 		snprintf(name, sizeof(name), "fib%ld-cpus%u", n, num_online_cpus());
 		report(m, name, "steals", steals, 1);
-		report(m, name, "tasks", steals + tops, 1);
 	}
 }

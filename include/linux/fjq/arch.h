@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The barriers of fjq's lock-free paths.  Include <linux/fjq.h> instead. */
-#ifndef _LINUX_FJQ_BARRIER_H
-#define _LINUX_FJQ_BARRIER_H
+/* What fjq's fast paths ask of the machine.  Include <linux/fjq.h> instead. */
+#ifndef _LINUX_FJQ_ARCH_H
+#define _LINUX_FJQ_ARCH_H
 
 #include <linux/atomic.h>
+#include <linux/thread_info.h>
+#include <linux/timekeeping.h>
+#include <asm/processor.h>
 
 #if defined(CONFIG_UML_X86) && defined(CONFIG_64BIT) && defined(CONFIG_SMP)
 /*
@@ -19,6 +22,31 @@
 #define fjq_load_acquire(p)	smp_load_acquire(p)	/* Likewise. */
 #endif
 
+static __always_inline unsigned long fjq_stack_pointer(void)
+{
+#if defined(CONFIG_ARCH_HAS_CURRENT_STACK_POINTER)
+	return current_stack_pointer;
+#elif defined(CONFIG_UML_X86)
+	return (unsigned long)current_sp();
+#else
+	/* This may leave out the calling task's own frame. */
+	return (unsigned long)__builtin_frame_address(0);
+#endif
+}
+
+/*
+ * Nanoseconds, to within a factor of two.  UML's clock is a system call that costs
+ * as much as a tiny loop, so there count cycles.
+ */
+static inline u64 fjq_rough_ns(void)
+{
+#ifdef CONFIG_UML_X86
+	return __builtin_ia32_rdtsc() / 2;
+#else
+	return ktime_get_ns();
+#endif
+}
+
 /* Marks a place where a race is open.  The torture test dawdles there. */
 #ifdef CONFIG_FJQ_RACE_DELAYS
 void fjq_race_window(void);
@@ -26,4 +54,4 @@ void fjq_race_window(void);
 static inline void fjq_race_window(void) { }
 #endif
 
-#endif /* _LINUX_FJQ_BARRIER_H */
+#endif /* _LINUX_FJQ_ARCH_H */

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: selftests GROUP [signals]
+ *
+ * With "signals", a handler without SA_RESTART interrupts every test all the time.
+ */
+
+#include <endian.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "harness.h"
+
+#define GATE	"/sys/module/fjq_test_ops/parameters/gate"
+
+static struct test {
+	const char *group, *name;
+	void (*run)(void);
+} tests[128];
+static int nr_tests;
+
+int dev;
+
+void test_add(const char *group, const char *name, void (*run)(void))
+{
+	tests[nr_tests++] = (struct test) { group, name, run };
+}
+
+void check_equal(long long got, long long want, const char *what, const char *file, int line)
+{
+	if (got == want)
+		return;
+	printf("# %s:%d: %s is %lld, not %lld (errno %d)\n", file, line, what, got, want, errno);
+	_exit(EXIT_FAILURE);
+}
+
+void nap_us(long us)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_sec += (until.tv_nsec + us * 1000) / 1000000000;
+	until.tv_nsec = (until.tv_nsec + us * 1000) % 1000000000;
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL))
+		;
+}
+
+void set_number(const char *path, long long value)
+{
+	int fd = open(path, O_WRONLY);
+
+	CHECK(dprintf(fd, "%lld\n", value) > 0);
+	close(fd);
+}
+
+/* The number that follows @key in a file. */
+long long get_number(const char *path, const char *key)
+{
+	int fd = open(path, O_RDONLY);
+	char text[16384] = "";
+	ssize_t got, len = 0;
+
+	while ((got = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += got;
+	close(fd);
+	CHECK(len && strstr(text, key));
+	return atoll(strstr(text, key) + strlen(key));
+}
+
+void open_gate(void)
+{
+	set_number(GATE, 1);
+}
+
+int reap(pid_t pid)
+{
+	int status;
+
+	EQUAL(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)), pid);
+	return status;
+}
+
+void *map(size_t length)
+{
+	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(memory != MAP_FAILED);
+	return memory;
+}
+
+void *random_bytes(size_t length)
+{
+	static uint64_t x = 1;
+	uint64_t *words = map(length + sizeof(x));
+
+	for (size_t i = 0; i <= length / sizeof(x); i++) {
+		x = x * 6364136223846793005 + 1;
+		words[i] = x ^ x >> 32;
+	}
+	return words;
+}
+
+int sparse_file(uint64_t length)
+{
+	int fd = open("/tmp", O_TMPFILE | O_RDWR, 0600);
+
+	EQUAL(ftruncate(fd, length), 0);
+	return fd;
+}
+
+int file_of(const void *bytes, size_t length)
+{
+	int fd = sparse_file(0);
+
+	EQUAL(write(fd, bytes, length), length);
+	return fd;
+}
+
+struct fjq_request request_for(const char *op)
+{
+	struct fjq_request request;
+
+	fjq_request_init(&request, op);
+	return request;
+}
+
+struct fjq_request on_memory(const char *op, const void *memory, size_t length)
+{
+	struct fjq_request request = request_for(op);
+
+	fjq_request_memory(&request, 0, memory, length);
+	return request;
+}
+
+struct fjq_request on_file(const char *op, int file, uint64_t offset, uint64_t length)
+{
+	struct fjq_request request = request_for(op);
+
+	fjq_request_file(&request, 0, file, offset, length);
+	return request;
+}
+
+uint64_t submit(struct fjq_request request)
+{
+	EQUAL(fjq_submit(dev, &request), 0);
+	return request.result.id;
+}
+
+int wait_for(uint64_t id, int timeout_ms, struct fjq_result *result)
+{
+	int err;
+
+	do {
+		err = fjq_wait(dev, id, timeout_ms, result);
+	} while (err == -EINTR);
+	return err;
+}
+
+/* Returns the job's status. */
+int collect(uint64_t id)
+{
+	struct fjq_result result = { };
+
+	EQUAL(wait_for(id, -1, &result), 0);
+	return result.status;
+}
+
+unsigned int state_of(uint64_t id)
+{
+	struct fjq_progress progress;
+
+	EQUAL(fjq_get_progress(dev, id, &progress), 0);
+	return progress.state;
+}
+
+/* The processor's own CRC-32C. */
+__attribute__((__target__("sse4.2"))) uint32_t crc_reference(const void *bytes, size_t length)
+{
+	uint32_t crc = ~0U, word;
+
+	for (; length >= sizeof(word); length -= sizeof(word), bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		crc = __builtin_ia32_crc32si(crc, word);
+	}
+	for (; length; length--)
+		crc = __builtin_ia32_crc32qi(crc, *(const uint8_t *)bytes++);
+	return ~crc;
+}
+
+uint32_t crc_of(const struct fjq_result *result)
+{
+	uint32_t crc;
+
+	EQUAL(result->data_len, sizeof(crc));
+	memcpy(&crc, result->data, sizeof(crc));
+	return be32toh(crc);
+}
+
+static void ignore(int sig)
+{
+}
+
+static bool passes(const struct test *test, bool signals)
+{
+	long long max_jobs = get_number(PARAMETERS "max_jobs", "");
+	long long max_scratch = get_number(PARAMETERS "max_scratch", "");
+	long long references = get_number("/sys/module/fjq/refcnt", "");
+	pid_t pid;
+	int status;
+
+	set_number(GATE, 0);
+	pid = fork();
+	if (!pid) {
+		sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+		if (signals)
+			setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 1000 }, { 0, 1000 } }, NULL);
+		dev = fjq_open();
+		CHECK(dev >= 0);
+		test->run();
+		_exit(EXIT_SUCCESS);
+	}
+	status = reap(pid);
+
+	/* No test leaves a job, a descriptor or a pinned page behind. */
+	open_gate();
+	SOON(!get_number("/sys/module/fjq_test_ops/refcnt", ""));
+	SOON(get_number("/sys/module/fjq/refcnt", "") == references);
+	set_number("/proc/sys/vm/stat_refresh", 1);
+	EQUAL(get_number("/proc/vmstat", "nr_foll_pin_acquired"),
+	      get_number("/proc/vmstat", "nr_foll_pin_released"));
+	set_number(PARAMETERS "max_jobs", max_jobs);
+	set_number(PARAMETERS "max_scratch", max_scratch);
+	return !status;
+}
+
+int main(int argc, char **argv)
+{
+	bool all_passed = true;
+
+	setlinebuf(stdout);
+	CHECK(argc > 1);
+	for (const struct test *test = tests; test < tests + nr_tests; test++) {
+		bool passed;
+
+		if (strcmp(test->group, argv[1]))
+			continue;
+		passed = passes(test, argc > 2);
+		printf("%s %s%s%s\n", passed ? "ok" : "not ok", test->name,
+		       sizeof(long) == 4 ? ", 32-bit" : "", argc > 2 ? ", under signals" : "");
+		all_passed &= passed;
+	}
+	return !all_passed;
+}

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# fjqctl verity against fsverity, and how the hashes take their input.
+
+# shellcheck source=tools/selftests/guest/lib.sh
+. "${0%/*}/lib.sh"
+
+head -c 2200000 /dev/urandom >random
+
+# same_as_fsverity OPTIONS BOUNDARY...: files of a byte less than each, that, and a byte more.
+same_as_fsverity() {
+	local options=$1 files='' size
+
+	shift
+	for size; do
+		for size in $((size - 1)) "$size" $((size + 1)); do
+			[ -e "f$size" ] || head -c "$size" random >"f$size"
+			files="$files f$size"
+		done
+	done
+	# shellcheck disable=SC2086
+	is "verity $options around $*" "$(fjqctl verity $options $files)" \
+		"$(fsverity digest $options $files)"
+}
+
+same_as_fsverity '' 1 4096 65536 524288 1048576
+same_as_fsverity '--hash-alg=sha512 --salt=00ff' 1 4096 262144
+same_as_fsverity '--block-size=1024 --compact' 1024 32768 1048576
+same_as_fsverity '--block-size=64' 64 128 256 4096
+same_as_fsverity '--block-size=128 --hash-alg=sha512' 128 256
+same_as_fsverity "--block-size=1048576 --salt=$(printf %064d 7)" 1048576
+
+printf 123456789 >check
+: >empty
+is 'crc32c of the check string' "$(fjqctl crc32c check empty)" 'e3069283  check
+00000000  empty'
+is 'standard input' "$(fjqctl crc32c <check)" 'e3069283  -'
+printf 'heading\n123456789' >headed
+is 'the rest of standard input' "$({ read -r _; fjqctl crc32c; } <headed)" 'e3069283  -'
+is 'a pipe' "$(head -c 1048577 random | fjqctl verity --compact)" \
+	"$(fsverity digest --compact f1048577)"
+is 'a file that claims to be empty' "$(fjqctl crc32c </proc/version)" \
+	"$(cp /proc/version copy && fjqctl crc32c <copy)"
+is 'a bad file does not stop the rest' "$(fjqctl crc32c empty nothing check 2>&1; echo $?)" \
+	'00000000  empty
+fjqctl: nothing: No such file or directory
+e3069283  check
+1'
+# shellcheck disable=SC2046
+is 'more files than go in flight' "$(fjqctl crc32c $(yes 'check empty' | head -n 70) | uniq | wc -l)" 140
+
+odd=$(printf 'a"b\nc\377')
+cp check "$odd"
+is 'a name cannot forge a line' "$(fjqctl crc32c "$odd")" "$(printf '\\e3069283  a"b\\nc\377')"
+is 'JSON' "$(fjqctl crc32c --json "$odd" nothing 2>/dev/null)" \
+	'{"op": "crc32c", "file": "a\"b\u000ac\ufffd", "crc": "e3069283"}
+{"op": "crc32c", "file": "nothing", "error": "No such file or directory"}'
+matches '--stats' "$(fjqctl verity --stats random 2>&1)" '*time*CPU time*tasks*steals*0 *'
+matches '--stats as JSON' "$(fjqctl verity --stats --json check)" \
+	'*"hash_alg": "sha256", "digest": "*"cpu_ns": *"steals": 0}]}'
+
+fails 'a directory' 1 'not a regular file' fjqctl verity /
+fails 'a device' 1 'not a regular file' fjqctl verity /dev/zero
+fails 'a wrong algorithm' 2 'sha256 or sha512' fjqctl verity --hash-alg=md5 check
+fails 'a wrong salt' 2 'hex' fjqctl verity --salt=abc check
+fails 'a wrong block size' 1 'power of two' fjqctl verity --block-size=1000 check
+fails 'a block size that is no number' 2 'number' fjqctl verity --block-size=-1 check
+fails "another command's option" 2 'does not take --salt' fjqctl crc32c --salt=00 check
+fails 'an unknown command' 2 '--help' fjqctl md5
+fails 'a full disk' 1 'cannot write' sh -c 'fjqctl crc32c check >/dev/full'
+fails 'no permission' 1 'group fjq' as_nobody '/usr/bin/fjqctl crc32c /init'
+matches '--help' "$(fjqctl --help)" 'Usage:*Examples:*'
+
+truncate -s 1000G endless
+fails 'Ctrl-C' 130 '' timeout -s INT 1 fjqctl verity endless
+is 'Ctrl-C stops the work' "$(soon grep -qx 0 /sys/module/fjq/refcnt && echo stopped)" stopped
+
+rmmod fjq
+fails 'no module' 1 'modprobe fjq' fjqctl crc32c check
+insmod /fjq.ko

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For tests that run in the guest's shell.  Each check prints one line of TAP.
+
+# is TITLE GOT WANT
+is() {
+	if [ "$2" = "$3" ] && [ -n "$3" ]; then
+		echo "ok $1"
+	else
+		printf 'got: %s\nwanted: %s\n' "$2" "$3" | head -n 20 | sed 's/^/# /'
+		echo "not ok $1"
+	fi
+}
+
+# matches TITLE GOT PATTERN
+matches() {
+	# shellcheck disable=SC2254
+	case $2 in
+	$3) echo "ok $1" ;;
+	*) is "$1" "$2" "something like $3" ;;
+	esac
+}
+
+# fails TITLE STATUS WORDS COMMAND...: it exits so, and its complaint has those words.
+fails() {
+	local title=$1 status=$2 words=$3 complaint
+
+	shift 3
+	complaint=$("$@" 2>&1 >/dev/null)
+	matches "$title" "$?: $complaint" "$status: *$words*"
+}
+
+# soon COMMAND...: wait until it succeeds, for a minute at most.
+soon() {
+	local tries=600
+
+	until "$@"; do
+		[ $((tries -= 1)) != 0 ] || return 1
+		sleep 0.1
+	done
+}
+
+logged() {
+	dmesg | grep -q "$1"
+}
+
+reload() {
+	rmmod fjq && insmod /fjq.ko "$@"
+}
+
+as_nobody() {
+	mkdir -p /etc
+	echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
+	su nobody -c "$1"
+}
+
+# worker_files NAME: that file in /proc of each worker of the device's pool.
+worker_files() {
+	awk -v name="$1" '$1 == "dev" && $3 == "worker" { print "/proc/" $4 "/" name }' \
+		/sys/kernel/debug/fjq/workers
+}
+
+# The CPUs that each of them may run on.
+allowed() {
+	worker_files status | xargs awk '/Cpus_allowed_list/ { print $2 }' | xargs
+}
