@@ -2,7 +2,7 @@
 /* Adding up what a job costs, at each steal rather than at each fork. */
 
 #include <linux/sched.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "meter.h"
 

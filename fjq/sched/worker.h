@@ -5,7 +5,7 @@
 #include <linux/sched.h>
 #include <linux/sched/stat.h>
 #include <linux/sched/task_stack.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "pool.h"
 

@@ -13,10 +13,11 @@ mirror_tree() {
 }
 
 # use_kernel NAME: set $kernel_dir, and $out and $tree, which this shell then holds locked.
+# With $FJQ_VARIANT set, the objects are kept apart.  The variant "gcov" counts lines.
 use_kernel() {
 	kernel_name=$1
 	kernel_dir=$("$vm/kernel" "$1")
-	out=$builds/${kernel_dir##*/}${FJQ_GCOV:+-gcov}
+	out=$builds/${kernel_dir##*/}${FJQ_VARIANT:+-$FJQ_VARIANT}
 	tree=$out/tree
 	need make gcc rsync
 	lock "$out"
@@ -25,14 +26,20 @@ use_kernel() {
 
 # kbuild DIR ARG...
 kbuild() {
-	local flags=-I$tree/include arch=x86_64 stock=()
+	local flags=-I$tree/include arch=x86_64 extra=()
 
 	[[ $kernel_name != uml* ]] || arch=um
 	[[ $kernel_name != *-debug ]] || flags+=" -DCONFIG_FJQ_RACE_DELAYS"
 	# Debug information doubles the time, and its BTF form needs pahole.
-	[[ $kernel_name != stock-* ]] || stock=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES=)
+	[[ $kernel_name != stock-* ]] || extra=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES=)
+	[ "${FJQ_VARIANT:-}" != gcov ] || extra=(GCOV_PROFILE=y)
 	env -u MAKEFLAGS make -s -C "$kernel_dir/build" -j"$(nproc)" ARCH=$arch M="$1" \
-		KCPPFLAGS="$flags" "${stock[@]}" ${FJQ_GCOV:+GCOV_PROFILE=y} "${@:2}"
+		KCPPFLAGS="$flags" "${extra[@]}" "${@:2}"
+}
+
+# kbuild_client DIR ARG...
+kbuild_client() {
+	kbuild "$@" CONFIG_FJQ_KUNIT_TEST=m KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
 }
 
 build_fjq() {
@@ -51,8 +58,7 @@ build_module() {
 		dir=$out/outside-$(key <<<"$from")
 		mirror_tree "$from" "$dir"
 	fi
-	step "building $1 for $kernel_name" kbuild "$dir" CONFIG_FJQ_KUNIT_TEST=m \
-		KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
+	step "building $1 for $kernel_name" kbuild_client "$dir"
 	echo "$dir"
 }
 

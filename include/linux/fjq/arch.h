@@ -4,8 +4,8 @@
 #define _LINUX_FJQ_ARCH_H
 
 #include <linux/atomic.h>
+#include <linux/ktime.h>
 #include <linux/thread_info.h>
-#include <linux/timekeeping.h>
 #include <asm/processor.h>
 
 #if defined(CONFIG_UML_X86) && defined(CONFIG_64BIT) && defined(CONFIG_SMP)

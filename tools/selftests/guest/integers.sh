@@ -15,8 +15,8 @@ is 'sum agrees with bc' "$(fjqctl sum <numbers)" "$want"
 is 'sum of a raw array' "$(fjqctl sum --binary s64 raw)" "$want"
 is 'sort of a raw array' "$(fjqctl sort --binary=u32 raw | od -An -v -tu4 -w4)" \
 	"$(od -An -v -tu4 -w4 raw | /usr/bin/sort -n)"
-is 'scan agrees with awk' "$(seq -50 2000 | fjqctl scan)" \
-	"$(seq -50 2000 | awk '{ print total += $1 }')"
+is 'scan agrees with awk' "$(seq -- -50 2000 | fjqctl scan)" \
+	"$(seq -- -50 2000 | awk '{ print total += $1 }')"
 is 'no numbers' "$(fjqctl sum </dev/null; fjqctl sort </dev/null; fjqctl scan </dev/null)" \
 	'count=0 sum=0'
 is 'the extremes' "$(printf '9223372036854775807\n-9223372036854775808\n' | fjqctl sum)" \

@@ -107,8 +107,10 @@ static int lock_order(struct fjq_worker *w, struct fjq_task *task)
 
 static int race_body(struct fjq_worker *w, u64 start, u64 end, void *counter)
 {
-	for (unsigned long until = jiffies + HZ; time_before(jiffies, until); barrier())
+	for (unsigned long until = jiffies + HZ; time_before(jiffies, until);) {
 		++*(long *)counter;
+		barrier();
+	}
 	return 0;
 }
 

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make help" lists the targets.  The module itself is described in Kbuild.
+
+KDIR ?= /lib/modules/$(or $(KVER),$(shell uname -r))/build
+
+all: module tools			## the module, fjqctl and libfjq
+
+module:					## fjq/fjq.ko, for the running kernel or KDIR=
+	@test -e '$(KDIR)/Makefile' || { \
+		echo "There are no kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+tools:					## .build/fjqctl and libfjq
+	$(MAKE) -C tools
+
+include tools/packaging/install.mk
+
+demo:					## digest a file, or FILE=, on Debian's kernel in a guest
+	@tools/vm/setup guest
+	@tools/vm/demo
+
+test:					## KUnit and the selftests, in guests
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run
+
+test-debug:				## the same under KASAN, UBSAN and lockdep, and misuse
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run kunit:uml:1 kunit:uml-debug device:uml-debug misuse
+
+test-faults:				## KCSAN, kmemleak, fault injection and suspend
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run checkers kunit:x86-debug ioctls:x86-debug faults:x86-debug suspend
+
+test-install:				## the packages and "make install", in a Debian guest
+	@tools/vm/setup guest deb install
+	@tools/packaging/test
+
+test-ports:				## other compilers, configurations and machines
+	@tools/vm/setup guest kernel ports
+	@tools/checks/ports
+
+lint:					## checkpatch, shellcheck, sparse and W=1
+	@tools/vm/setup guest kernel lint
+	@tools/checks/lint
+
+models:					## the litmus tests and Spin models
+	@tools/vm/setup guest model
+	@tools/model/run
+
+torture:				## random trees with hotplug, suspend and reloads
+	@tools/vm/setup guest kernel
+	@tools/torture/run $(GUESTS)
+
+fuzz:					## the ioctls and the number parser
+	@tools/vm/setup guest kernel fuzz
+	@tools/fuzz/run
+
+mutants:				## plant bugs, and see that the tests catch each
+	@tools/vm/setup guest kernel test
+	@tools/checks/mutants
+
+coverage:				## which lines of fjq/ the tests run
+	@tools/vm/setup guest kernel test
+	@tools/checks/coverage
+
+bench:					## measure beside the peers, into .build/bench
+	@tools/vm/setup guest kernel bench
+	@tools/bench/run $(PARTS)
+
+docs:					## the manual, in .build/html
+	@tools/vm/setup docs
+	srctree="$$(tools/vm/kernel source)" PYTHONDONTWRITEBYTECODE=1 \
+		sphinx-build -qW --keep-going -d .build/doctrees Documentation .build/html
+
+deb:					## Debian packages, in .build/deb
+	@tools/vm/setup deb
+	@tools/packaging/deb
+
+clean:					## remove what was built here; the cache stays
+	if test -e '$(KDIR)/Makefile'; then $(MAKE) -C '$(KDIR)' M='$(CURDIR)' clean; fi
+	rm -rf .build
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+
+.PHONY: all module tools demo test test-debug test-faults test-install test-ports lint models \
+	torture fuzz mutants coverage bench docs deb clean help

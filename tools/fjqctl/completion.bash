@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Completion for fjqctl(1).  Where this offers nothing, bash offers file names.
+
+_fjqctl() {
+	local word=$2 before=$3 choices=
+
+	[ "$word" != = ] || word=
+	[ "$before" != = ] || before=${COMP_WORDS[COMP_CWORD - 2]}
+	case $COMP_CWORD:$before:$word in
+	1:*) choices='verity crc32c sum scan sort ops run top trace --help --version' ;;
+	*:--hash-alg:*) choices='sha256 sha512' ;;
+	*:--binary:*) choices='s32 u32 s64 u64' ;;
+	2:run:*) choices=$("$1" ops 2>/dev/null | cut -d' ' -f1) ;;
+	*:-*)
+		case ${COMP_WORDS[1]} in
+		verity) choices='--hash-alg --block-size --salt --compact --stats --json' ;;
+		sum|scan|sort) choices='--binary --stats --json' ;;
+		crc32c|run) choices='--stats --json' ;;
+		ops) choices='--json' ;;
+		top) choices='--interval --count --json' ;;
+		trace) choices='--output' ;;
+		esac
+		;;
+	esac
+	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _fjqctl fjqctl

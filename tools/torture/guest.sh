@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# Usage: guest.sh SEED SECONDS
+# Torture fjq in spells, each with a fresh load of it, and print the tasks that ran.
+
+set -e
+seed=$1 total=0
+end=$(($(date +%s) + $2))
+cpus=/sys/devices/system/cpu
+
+flip_cpus() {
+	local online
+
+	for online in $(find $cpus/cpu[1-9]* -name online | shuf -n 3); do
+		echo $((1 - $(cat "$online"))) >"$online"
+	done
+}
+
+# This stops at the freezer, which is all that concerns fjq.
+suspend_briefly() {
+	[ -e /sys/power/pm_test ] || return 0
+	echo 0 >/sys/module/suspend/parameters/pm_test_delay
+	echo freezer >/sys/power/pm_test
+	echo freeze >/sys/power/state
+}
+
+spell() {
+	local until=$(($(date +%s) + 10)) delay=/sys/module/fjq/parameters/race_delay
+
+	[ ! -e $delay ] || echo $((seed % 3 * 300)) >$delay
+	echo "<2>fjq_torture: seed=$seed" >/dev/kmsg
+	insmod fjq_torture.ko seed="$seed"
+	while now=$(date +%s) && [ "$now" -lt $until ] && [ "$now" -lt $end ]; do
+		fjqctl verity data >digest &
+		flip_cpus
+		suspend_briefly
+		wait $!
+		cmp digest expected
+		sleep 0.5
+	done
+	total=$((total + $(cat /sys/module/fjq_torture/parameters/tasks)))
+	rmmod fjq_torture fjq
+	insmod /fjq.ko
+}
+
+head -c 3000000 /dev/urandom >data
+fsverity digest data >expected
+while [ "$(date +%s)" -lt $end ]; do
+	spell
+	seed=$((seed + 1))
+done
+sh leaks.sh
+echo $total
+[ $total != 0 ]
