@@ -34,7 +34,8 @@ static void fjq_completer_prepare(struct fjq_worker *w, struct fjq_completer *c,
 	c->task.state = FJQ_TASK_COMPLETER;
 	c->parent = parent;
 	c->tree = tree;
-	atomic_set(&c->pending, 1);
+	c->forked = 0;
+	atomic_set(&c->pending, 0);
 	atomic_set(&c->status, 0);
 }
 
@@ -50,15 +51,16 @@ void fjq_completer_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct fjq_completer *c = fjq_completer_of(task);
 	struct fjq_tree *tree = c->tree;
-	int status = fjq_run(w, task);
+	int status = fjq_run(w, task), step = c->forked;
 
-	while (c) {
+	/* The count stays below zero until the compute adds its children all at once. */
+	for (; c; step = -1) {
 		struct fjq_completer *parent = c->parent;
 
 		if (status)
 			atomic_cmpxchg(&c->status, 0, status);
 		/* Fully ordered: the last to arrive sees the others' results. */
-		if (!atomic_dec_and_test(&c->pending))
+		if (step && atomic_add_return(step, &c->pending))
 			return;
 		status = atomic_read(&c->status);
 		if (!status && c->ops->complete)
@@ -113,7 +115,7 @@ void fjq_completer_fork(struct fjq_worker *w, struct fjq_completer *parent,
 	if (unlikely(w->pool->attrs.debug))
 		fjq_debug_check_owner(w);
 	fjq_completer_prepare(w, child, parent, parent->tree);
-	atomic_inc(&parent->pending);
+	parent->forked++;
 	fjq_push(w, &child->task);
 	if (unlikely(atomic_read(&w->doorbell)))
 		fjq_doorbell_ring(w);

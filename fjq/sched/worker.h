@@ -10,7 +10,7 @@
 #include "pool.h"
 
 /* Tasks in a ring.  Callers' and spares' are smaller, as there are more of them. */
-#define FJQ_WORKER_RING		4096
+#define FJQ_WORKER_RING		8192
 #define FJQ_SMALL_RING		1024
 
 /* How long a thread looks for work before it sleeps: about the cost of a wake-up. */

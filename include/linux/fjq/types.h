@@ -52,7 +52,8 @@ struct fjq_completer {
 	const struct fjq_completer_ops *ops;
 	struct fjq_completer *parent;
 	struct fjq_tree *tree;
-	atomic_t pending;		/* its own compute, and unfinished children */
+	int forked;			/* children; its compute's alone */
+	atomic_t pending;		/* less those finished, plus @forked after the compute */
 	atomic_t status;		/* the first error at or below it */
 };
 
