@@ -5,8 +5,9 @@
 
 static void invalid_attributes_are_refused(struct kunit *test)
 {
-	const struct fjq_pool_attrs bad[] = {
-		{ .cpus = cpu_none_mask },
+	static const struct cpumask no_cpus;
+	static const struct fjq_pool_attrs bad[] = {
+		{ .cpus = &no_cpus },
 		{ .nr_workers = FJQ_MAX_WORKERS + 1 },
 		{ .nice = MIN_NICE - 1 },
 		{ .nice = MAX_NICE + 1 },

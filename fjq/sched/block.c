@@ -67,7 +67,7 @@ EXPORT_SYMBOL_GPL(fjq_block_begin);
  */
 void fjq_block_end(struct fjq_worker *w)
 {
-	if (WARN_ONCE(!w->block_depth, "fjq: fjq_block_end() without fjq_block_begin()\n"))
+	if (WARN_ONCE(!w->block_depth, "fjq: no fjq_block_begin() to undo\n"))
 		return;
 	for (; w; w = w->outer) {
 		WRITE_ONCE(w->block_depth, w->block_depth - 1);

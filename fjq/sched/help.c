@@ -102,6 +102,23 @@ static bool fjq_still_running(const void *task)
 	return !fjq_task_done(task);
 }
 
+/* Keep @w in its join.  These go hand over hand, which sparse cannot follow. */
+static bool fjq_try_pin(struct fjq_worker *w)
+{
+	if (!raw_spin_trylock(&w->join_lock))
+		return false;
+	__release(&w->join_lock);
+	return true;
+}
+
+static void fjq_unpin(struct fjq_worker *w)
+{
+	if (!w)
+		return;
+	__acquire(&w->join_lock);
+	raw_spin_unlock(&w->join_lock);
+}
+
 static void fjq_search_chain(struct fjq_search *s, struct fjq_task *task)
 {
 	struct fjq_worker *joiner = NULL;	/* whose lock keeps @task valid */
@@ -119,7 +136,7 @@ static void fjq_search_chain(struct fjq_search *s, struct fjq_task *task)
 			break;
 
 		/* Stale chains can cross, so there is no order to wait in. */
-		if (!raw_spin_trylock(&thief->join_lock)) {
+		if (!fjq_try_pin(thief)) {
 			s->incomplete = true;
 			break;
 		}
@@ -128,15 +145,13 @@ static void fjq_search_chain(struct fjq_search *s, struct fjq_task *task)
 		next = fjq_load_acquire(&thief->joining);
 		if (fjq_task_done(task))
 			next = NULL;
-		if (joiner)
-			raw_spin_unlock(&joiner->join_lock);
+		fjq_unpin(joiner);
 		joiner = thief;
 		task = next;
 		if (!task)
 			break;
 	}
-	if (joiner)
-		raw_spin_unlock(&joiner->join_lock);
+	fjq_unpin(joiner);
 }
 
 struct fjq_tree_member {

@@ -8,12 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libfjq.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,11 +60,9 @@ static void use_cpus(const char *cpus)
 
 static void bench_verity(void)
 {
-	char *command[] = { "sh", "-c", "exec fsverity digest data >/dev/null", NULL };
 	double start = now_ns();
-	int status;
 
-	if (posix_spawnp(NULL, "sh", NULL, NULL, command, environ) || wait(&status) < 0 || status)
+	if (system("exec fsverity digest data >/dev/null"))
 		errx(EXIT_FAILURE, "fsverity failed");
 	printf("verity,fsverity,ns,%.0f\n", now_ns() - start);
 	use_cpus("0");

@@ -17,7 +17,7 @@
 /* Keeps the compiler from turning a call into a loop, or working it out. */
 #define opaque(value)	({ long __v = (value); asm volatile("" : "+r"(__v)); __v; })
 
-static __attribute__((__noinline__)) long fib_serial(long n)
+static noinline long fib_serial(long n)
 {
 	long b;
 

@@ -13,7 +13,7 @@
 
 char **or_stdin(char **names)
 {
-	static char *just_stdin[] = { "-", NULL };
+	static char *just_stdin[2] = { "-" };
 
 	return *names ? names : just_stdin;
 }

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <libfjq.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -26,6 +26,7 @@ struct run {
 
 struct driver {
 	u32 random;
+	u32 log_size;			/* of the largest trees */
 	struct arena arenas[NR_ARENAS];
 	atomic_t unreturned;
 };
@@ -60,7 +61,7 @@ static struct run *run_create(struct driver *d)
 
 	run->trial = (struct trial) { .seed = roll(&d->random, U32_MAX), .arenas = d->arenas };
 	root_init(&run->root, &run->trial, &d->arenas[roll(&d->random, NR_ARENAS)],
-		  1 + roll(&d->random, 1 << roll(&d->random, 17)));
+		  1 + roll(&d->random, 1 << roll(&d->random, d->log_size)));
 	run->ending = roll(&d->random, NR_ENDINGS);
 	run->unreturned = &d->unreturned;
 	return run;
@@ -162,6 +163,7 @@ int driver_main(void *number)
 	struct driver d = { .random = (seed * NR_ARENAS + (long)number) * 2654435761U | 1 };
 
 	while (!kthread_should_stop()) {
+		d.log_size = 12 + roll(&d.random, log_size - 11);
 		for (int i = 1; i < NR_ARENAS; i++)
 			d.arenas[i] = (struct arena) { random_pool(&d.random) };
 		for (int n = roll(&d.random, 100); n && !kthread_should_stop(); n--)

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# Usage: guest.sh SEED SECONDS
+# Usage: guest.sh SEED SECONDS LOG_SIZE
 # Torture fjq in spells, each with a fresh load of it, and print the tasks that ran.
 
 set -e
-seed=$1 total=0
+seed=$1 log_size=$3 total=0
 end=$(($(date +%s) + $2))
 cpus=/sys/devices/system/cpu
 
@@ -29,7 +29,7 @@ spell() {
 
 	[ ! -e $delay ] || echo $((seed % 3 * 300)) >$delay
 	echo "<2>fjq_torture: seed=$seed" >/dev/kmsg
-	insmod fjq_torture.ko seed="$seed"
+	insmod fjq_torture.ko seed="$seed" log_size="$log_size"
 	while now=$(date +%s) && [ "$now" -lt $until ] && [ "$now" -lt $end ]; do
 		fjqctl verity data >digest &
 		flip_cpus

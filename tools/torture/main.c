@@ -15,6 +15,10 @@ unsigned int seed = 1;
 module_param(seed, uint, 0444);
 MODULE_PARM_DESC(seed, "Settles every tree and every pool");
 
+unsigned int log_size = 16;
+module_param(log_size, uint, 0444);
+MODULE_PARM_DESC(log_size, "From 12 to 30: no tree has more tasks than two to this power");
+
 atomic_long_t tasks_run;
 
 static int tasks_get(char *buffer, const struct kernel_param *param)
@@ -30,6 +34,8 @@ static struct task_struct *drivers[NR_DRIVERS];
 
 static int __init torture_init(void)
 {
+	if (log_size < 12 || log_size > 30)
+		return -EINVAL;
 	for (long i = 0; i < NR_DRIVERS; i++) {
 		drivers[i] = kthread_run(driver_main, (void *)i, "torture/%ld", i);
 		WARN_ON(IS_ERR(drivers[i]));

@@ -40,7 +40,7 @@ struct node {
 	u32 ran;			/* tasks of its subtree */
 };
 
-extern unsigned int seed;
+extern unsigned int seed, log_size;
 extern atomic_long_t tasks_run;
 
 #define VERIFY(trial_seed, cond) \

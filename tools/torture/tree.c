@@ -96,7 +96,7 @@ static void mischief(struct fjq_worker *w, struct node *node)
 		fjq_block_end(w);
 	} else if (dice < 256) {
 		usleep_range(10, 200);
-	} else if (dice < 257) {
+	} else if (dice < 258 && node->trial->seed % 4 == 0) {
 		WRITE_ONCE(node->trial->may_cancel, true);
 		fjq_abort(w);
 	}

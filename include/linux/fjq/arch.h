@@ -5,15 +5,15 @@
 
 #include <linux/atomic.h>
 #include <linux/ktime.h>
+#include <linux/processor.h>
 #include <linux/thread_info.h>
-#include <asm/processor.h>
 
 #if defined(CONFIG_UML_X86) && defined(CONFIG_64BIT) && defined(CONFIG_SMP)
 /*
  * UML makes an mfence of each of these, which costs several forks.  It runs on
  * x86, in ordinary memory, so give it the forms that x86 itself uses.
  */
-#define fjq_mb()	asm volatile("lock addl $0,-4(%%rsp)" ::: "memory", "cc")
+#define fjq_mb()	({ asm volatile("lock addl $0,-4(%%rsp)" ::: "memory", "cc"); })
 #define fjq_store_release(p, v)	do { barrier(); WRITE_ONCE(*(p), v); } while (0)
 #define fjq_load_acquire(p)	({ __auto_type __v = READ_ONCE(*(p)); barrier(); __v; })
 #else

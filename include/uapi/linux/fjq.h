@@ -89,7 +89,7 @@ struct fjq_s128 {
 /**
  * struct fjq_value_info - a value that an operation returns
  * @name: empty in the entries after the last
- * @type: a FJQ_VALUE_ constant
+ * @type: FJQ_VALUE_U64, FJQ_VALUE_S128 or FJQ_VALUE_BYTES
  * @reserved: zero
  */
 struct fjq_value_info {
@@ -181,7 +181,7 @@ struct fjq_result {
  * struct fjq_request - a job, for FJQ_IOC_RUN and FJQ_IOC_SUBMIT
  * @op: the operation's name
  * @flags: zero
- * @args_given: bit n is set if @args[n] is; the others are zero
+ * @args_given: a bit for each of @args that is given; the others are zero
  * @args: by position
  * @buffers: by position
  * @tag: comes back in the result
@@ -232,7 +232,7 @@ struct fjq_cancel {
  * struct fjq_progress - for FJQ_IOC_PROGRESS
  * @id: in: a job of this descriptor's
  * @flags: zero
- * @state: a FJQ_STATE_ constant
+ * @state: FJQ_STATE_QUEUED, FJQ_STATE_RUNNING or FJQ_STATE_FINISHED
  * @done: bytes dealt with
  * @total: bytes in the job's buffers
  */

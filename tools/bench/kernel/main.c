@@ -16,10 +16,6 @@ struct fjq_pool *pools[NR_POOLS];
 struct workqueue_struct *queues[NR_QUEUES];
 const char * const queue_names[NR_QUEUES] = { "percpu", "unbound" };
 
-#define SIZES(kind, fn) \
-	{ kind "-1", fn, 1 }, { kind "-10", fn, 10 }, { kind "-100", fn, 100 }, \
-	{ kind "-1000", fn, 1000 }, { kind "-10000", fn, 10000 }, { kind "-100000", fn, 100000 }
-
 static struct bench_case {
 	const char *name;
 	void (*run)(struct seq_file *m, long arg);
@@ -30,8 +26,18 @@ static struct bench_case {
 	{ "t1", bench_uts, 1 },
 	{ "t3", bench_uts, 3 },
 	{ "steals", bench_steals },
-	SIZES("even", bench_even),
-	SIZES("skewed", bench_skewed),
+	{ "even-1", bench_even, 1 },
+	{ "even-10", bench_even, 10 },
+	{ "even-100", bench_even, 100 },
+	{ "even-1000", bench_even, 1000 },
+	{ "even-10000", bench_even, 10000 },
+	{ "even-100000", bench_even, 100000 },
+	{ "skewed-1", bench_skewed, 1 },
+	{ "skewed-10", bench_skewed, 10 },
+	{ "skewed-100", bench_skewed, 100 },
+	{ "skewed-1000", bench_skewed, 1000 },
+	{ "skewed-10000", bench_skewed, 10000 },
+	{ "skewed-100000", bench_skewed, 100000 },
 	{ "loop", bench_loop },
 	{ "reduce", bench_reduce },
 	{ "sort", bench_sort },

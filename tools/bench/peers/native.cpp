@@ -18,6 +18,7 @@
 using u16 = uint16_t;
 using u32 = uint32_t;
 using u64 = uint64_t;
+#define noinline __attribute__((__noinline__))
 
 #include "../serial.h"
 

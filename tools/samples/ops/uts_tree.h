@@ -22,7 +22,7 @@ static inline u32 uts_rotate(u32 x, int bits)
 }
 
 /* The digest of the one block @w, which is padded already. */
-static __attribute__((__noinline__)) void uts_sha1(u32 *digest, u32 *w)
+static noinline void uts_sha1(u32 *digest, u32 *w)
 {
 	static const u32 start[] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0 };
 	u32 a = start[0], b = start[1], c = start[2], d = start[3], e = start[4];
@@ -61,8 +61,7 @@ static inline void uts_root(struct uts_node *root, unsigned int tree)
 }
 
 /* Not inlined, to keep the block out of a recursion's frames. */
-static __attribute__((__noinline__)) void uts_child(struct uts_node *child,
-						    const struct uts_node *parent, u32 index)
+static noinline void uts_child(struct uts_node *child, const struct uts_node *parent, u32 index)
 {
 	const u32 *s = parent->state;
 	u32 w[16] = { s[0], s[1], s[2], s[3], s[4], index, 0x80000000 };

@@ -107,8 +107,9 @@ TEST(sum_is_exact_for_every_type)
 	for (type = FJQ_TYPE_S32; type <= FJQ_TYPE_U64; type++) {
 		size_t count = 140000;
 		uint32_t *array = random_bytes(count * width());
-		long double sum = 0, min = 0x1p65L, max = -min;
 		struct fjq_result result;
+
+		long double sum = 0, min = 0x1p65L, max = -min;
 
 		for (size_t i = 0; i < count; i++) {
 			/* Few enough bits for the reference to stay exact. */

@@ -18,6 +18,7 @@ static void refused(struct fjq_request request, int err, const char *names)
 
 /* A request for @op on some memory, which is right until @change is made to @r. */
 #define REFUSAL(name, op, change, err, names)			\
+static void refuses_##name(void);				\
 TEST(refuses_##name)						\
 {								\
 	struct fjq_request r = on_memory(op, map(PAGE), 64);	\

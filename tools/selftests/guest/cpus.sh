@@ -27,7 +27,7 @@ echo 0 >$cpu/cpu2/online
 is 'one CPU is enough' "$(fjqctl verity data)" "$want"
 echo 1 >/sys/kernel/fjq/dev/cpus
 is "even if it is not the pool's" "$(fjqctl verity data)" "$want"
-reload
+reload cpus=0-1
 is 'loading with CPUs offline' "$(fjqctl verity data)" "$want"
 echo 1 >$cpu/cpu1/online
 is 'and bringing one online' "$(allowed)" '0 1'

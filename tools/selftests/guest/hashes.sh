@@ -9,11 +9,11 @@ head -c 2200000 /dev/urandom >random
 
 # same_as_fsverity OPTIONS BOUNDARY...: files of a byte less than each, that, and a byte more.
 same_as_fsverity() {
-	local options=$1 files='' size
+	local options=$1 files='' edge size
 
 	shift
-	for size; do
-		for size in $((size - 1)) "$size" $((size + 1)); do
+	for edge; do
+		for size in $((edge - 1)) "$edge" $((edge + 1)); do
 			[ -e "f$size" ] || head -c "$size" random >"f$size"
 			files="$files f$size"
 		done

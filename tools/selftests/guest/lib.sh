@@ -62,5 +62,5 @@ worker_files() {
 
 # The CPUs that each of them may run on.
 allowed() {
-	worker_files status | xargs awk '/Cpus_allowed_list/ { print $2 }' | xargs
+	worker_files status | xargs sed -n 's/Cpus_allowed_list://p' | xargs
 }
