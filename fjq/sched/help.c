@@ -130,6 +130,7 @@ static void fjq_search_chain(struct fjq_search *s, struct fjq_task *task)
 
 		if (!id)
 			break;
+		fjq_race_window();
 		thief = s->w->pool->workers[id - 1];
 		if (fjq_search_victim(s, thief, fjq_still_running, task) ||
 		    !READ_ONCE(thief->joining))

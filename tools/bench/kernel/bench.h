@@ -31,6 +31,7 @@ typedef long (*bench_fn)(struct fjq_worker *w, void *arg);
 
 long run_as_job(struct fjq_pool *pool, bench_fn fn, void *arg);
 void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, long want, u64 per);
+int cmp_u64(const void *a, const void *b);
 u64 burn(u64 x, u64 rounds);
 
 /* The cases.  Each runs every contender once, and WARNs at a wrong result. */

@@ -80,11 +80,6 @@ void bench_invoke(struct seq_file *m, long unused)
 	}
 }
 
-static int cmp_u64(const void *a, const void *b)
-{
-	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
-}
-
 static void report_latency(struct seq_file *m, const char *who, struct workqueue_struct *queue,
 			   int samples)
 {

@@ -97,11 +97,6 @@ static void run_loop(struct load *load, int who, struct helper *helpers)
 		run_chunked(load, who, helpers);
 }
 
-static int cmp_u64(const void *a, const void *b)
-{
-	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
-}
-
 static void time_loops(struct seq_file *m, struct load *load, long us)
 {
 	struct helper *helpers = kcalloc(nr_cpu_ids, sizeof(*helpers), GFP_KERNEL);

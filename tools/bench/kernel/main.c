@@ -150,6 +150,11 @@ noinline u64 burn(u64 x, u64 rounds)
 	return x;
 }
 
+int cmp_u64(const void *a, const void *b)
+{
+	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
+}
+
 static int case_show(struct seq_file *m, void *unused)
 {
 	const struct bench_case *c = m->private;

@@ -74,6 +74,9 @@ matches '--help' "$(fjqctl --help)" 'Usage:*Examples:*'
 truncate -s 1000G endless
 fails 'Ctrl-C' 130 '' timeout -s INT 1 fjqctl verity endless
 is 'Ctrl-C stops the work' "$(soon grep -qx 0 /sys/module/fjq/refcnt && echo stopped)" stopped
+matches 'a progress bar on a terminal' \
+	"$(script -qc 'timeout 3 fjqctl verity endless' /dev/null)" '*[[] *] *0% of 1024000.0 MiB*'
+soon grep -qx 0 /sys/module/fjq/refcnt
 
 rmmod fjq
 fails 'no module' 1 'modprobe fjq' fjqctl crc32c check
