@@ -102,16 +102,8 @@ static bool fjq_still_running(const void *task)
 	return !fjq_task_done(task);
 }
 
-/* Keep @w in its join.  These go hand over hand, which sparse cannot follow. */
-static bool fjq_try_pin(struct fjq_worker *w)
-{
-	if (!raw_spin_trylock(&w->join_lock))
-		return false;
-	__release(&w->join_lock);
-	return true;
-}
-
-static void fjq_unpin(struct fjq_worker *w)
+/* The locks go hand over hand, which sparse cannot follow, so it is told of none. */
+static void fjq_unlock_joiner(struct fjq_worker *w)
 {
 	if (!w)
 		return;
@@ -137,22 +129,23 @@ static void fjq_search_chain(struct fjq_search *s, struct fjq_task *task)
 			break;
 
 		/* Stale chains can cross, so there is no order to wait in. */
-		if (!fjq_try_pin(thief)) {
+		if (!raw_spin_trylock(&thief->join_lock)) {
 			s->incomplete = true;
 			break;
 		}
+		__release(&thief->join_lock);
 		fjq_race_window();
 		/* STALE: pairs with the release in fjq_help_link(). */
 		next = fjq_load_acquire(&thief->joining);
 		if (fjq_task_done(task))
 			next = NULL;
-		fjq_unpin(joiner);
+		fjq_unlock_joiner(joiner);
 		joiner = thief;
 		task = next;
 		if (!task)
 			break;
 	}
-	fjq_unpin(joiner);
+	fjq_unlock_joiner(joiner);
 }
 
 struct fjq_tree_member {

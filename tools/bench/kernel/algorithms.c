@@ -40,14 +40,14 @@ void bench_reduce(struct seq_file *m, long unused)
 	time_in_pools(m, "fjq", reduce_root, NULL, REDUCE_ITEMS / 2, 1);
 }
 
-static int cmp_u64(const void *a, const void *b, const void *priv)
+static int cmp_items(const void *a, const void *b, const void *priv)
 {
 	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
 }
 
 static long sort_root(struct fjq_worker *w, void *array)
 {
-	return fjq_sort(fjq_pool_of(w), array, SORT_ITEMS, sizeof(u64), cmp_u64, NULL, NULL);
+	return fjq_sort(fjq_pool_of(w), array, SORT_ITEMS, sizeof(u64), cmp_items, NULL, NULL);
 }
 
 void bench_sort(struct seq_file *m, long unused)
@@ -65,7 +65,7 @@ void bench_sort(struct seq_file *m, long unused)
 		if (who <= TWO)
 			WARN_ON(run_as_job(pools[who], sort_root, array));
 		else
-			sort_r(array, SORT_ITEMS, sizeof(*array), cmp_u64, NULL, NULL);
+			sort_r(array, SORT_ITEMS, sizeof(*array), cmp_items, NULL, NULL);
 		report_time(m, names[who], watch, 1);
 		for (int i = 1; i < SORT_ITEMS; i++)
 			WARN_ON_ONCE(array[i - 1] > array[i]);
