@@ -11,6 +11,8 @@
 #include <linux/fjq.h>
 #include <linux/kthread.h>
 
+#include "../fjq/sched/pool.h"
+
 /* Far longer than anything here should take. */
 #define PATIENCE	(20 * HZ)
 
@@ -36,6 +38,7 @@
 #define ALONE			.nr_workers = 1, NO_SPARES
 
 #define counted(w, stat)	fjq_pool_stat(fjq_pool_of(w), FJQ_STAT_##stat)
+#define nr_spares(pool)		READ_ONCE((pool)->spares.nr)
 
 /* A test whose body, with @test and @w, is the root of a job in such a pool. */
 #define JOB_TEST(name, ...)							\

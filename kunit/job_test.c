@@ -2,6 +2,7 @@
 /* Submitting, waiting, callbacks, cancelling and flushing. */
 
 #include <linux/irq_work.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "fixture.h"
@@ -117,6 +118,26 @@ static void a_callback_may_resubmit(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &e->job), 0);
 	EXPECT_SOON(test, atomic_read(returned));
 	KUNIT_EXPECT_EQ(test, fjq_pool_stat(pool, FJQ_STAT_JOB), 100);
+}
+
+static void note_flags(struct fjq_job *job, int status)
+{
+	container_of(job, struct probe, job)->flags = current->flags;
+}
+
+static void a_callback_has_its_submitters_nofs_scope(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, ALONE);
+	struct probe *p = make_probes(test, 2);
+	unsigned int nofs = memalloc_nofs_save();
+
+	fjq_job_init(&p[0].job, &p[0].task, note_flags);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[0]), 0);
+	memalloc_nofs_restore(nofs);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
+	fjq_pool_flush(pool);
+	KUNIT_EXPECT_TRUE(test, p[0].flags & PF_MEMALLOC_NOFS);
+	KUNIT_EXPECT_FALSE(test, p[1].flags & PF_MEMALLOC_NOFS);
 }
 
 struct bell {
@@ -241,6 +262,7 @@ static struct kunit_case job_cases[] = {
 	KUNIT_CASE(no_resubmission_before_the_waiter_is_told),
 	KUNIT_CASE(flush_waits_for_callbacks_that_free_their_jobs),
 	KUNIT_CASE(a_callback_may_resubmit),
+	KUNIT_CASE(a_callback_has_its_submitters_nofs_scope),
 	KUNIT_CASE(submit_from_an_interrupt),
 	KUNIT_CASE(cancelling_a_queued_job_does_not_wait_its_turn),
 	KUNIT_CASE(a_cancelled_job_completes_only_when_all_has_stopped),

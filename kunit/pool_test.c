@@ -52,7 +52,7 @@ static void workers_and_spares_keep_to_cpus_and_nice(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, p[i].nice, 7);
 		KUNIT_EXPECT_TRUE(test, str_has_prefix(p[i].thread->comm, "fjq-kunit/"));
 	}
-	KUNIT_EXPECT_EQ(test, fjq_pool_spares(pool), 1);
+	KUNIT_EXPECT_EQ(test, nr_spares(pool), 1);
 	fjq_pool_shutdown(pool, true);
 }
 
@@ -129,6 +129,65 @@ static void shutdown_cancels_and_turns_waiters_away(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(&p[1]) + runs(&p[2]), 0);
 }
 
+static void destroy_turns_waiters_away(struct kunit *test)
+{
+	struct fjq_pool_attrs attrs = { ALONE, .max_queued = 1, .when_full = FJQ_FULL_WAIT };
+	struct fjq_pool *pool = fjq_pool_create("brief", &attrs);
+	struct probe *p = make_probes(test, 4);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, pool);
+	test->priv = pool;
+	probe_occupy(pool, &p[0]);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
+	fjq_task_init(&p[3].task, submit_run);
+	p[3].child = &p[2];
+	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[3]), 0);
+	EXPECT_SOON(test, wq_has_sleeper(&pool->jobs.changed));
+	/* However late it wakes, the pool is still there. */
+	KUNIT_EXPECT_EQ(test, kref_read(&pool->kobj.kref), 2);
+	fjq_pool_shutdown(pool, true);
+	fjq_pool_destroy(pool);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[3].job), -ESHUTDOWN);
+}
+
+JOB_TEST(a_task_does_not_wait_for_room_in_its_own_pool, ALONE, .max_queued = 1,
+	 .when_full = FJQ_FULL_WAIT)
+{
+	struct probe *p = make_probes(test, 2);
+
+	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[0]), 0);
+	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[1]), -EAGAIN);
+	fjq_cancel_wait(&p[0].job);
+}
+
+static void resubmit_until_refused(struct fjq_job *job, int status)
+{
+	struct probe *p = container_of(job, struct probe, job);
+	struct fib nested = { .n = 2 };
+
+	fjq_task_init(&nested.task, fib_run);
+	KUNIT_EXPECT_EQ(p->test, status, 0);
+	if (runs(p) == 1)
+		KUNIT_EXPECT_EQ(p->test, fjq_invoke(NULL, &nested.task), 0);
+	if (!status && fjq_submit(p->test->priv, job) == -EAGAIN)
+		p->status = -EAGAIN;
+}
+
+/* Each job has the stack to start on, and owes nothing to the cancelled submitter. */
+JOB_TEST(jobs_run_in_the_caller_stand_alone, ALONE)
+{
+	struct probe *p = make_probes(test, 3);
+
+	test->priv = full_pool(test, p, FJQ_FULL_RUN);
+	fjq_job_init(&p[2].job, &p[2].task, resubmit_until_refused);
+	fjq_abort(w);
+	KUNIT_EXPECT_EQ(test, probe_submit(test->priv, &p[2]), 0);
+	KUNIT_EXPECT_GT(test, runs(&p[2]), 1);
+	KUNIT_EXPECT_EQ(test, p[2].status, -EAGAIN);
+	KUNIT_EXPECT_TRUE(test, fjq_cancelled(w));
+	let_go(p);
+}
+
 static void shutdown_drains(struct kunit *test)
 {
 	struct probe *p = make_probes(test, 100);
@@ -195,6 +254,9 @@ static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(a_full_queue_runs_in_the_caller),
 	KUNIT_CASE(a_full_queue_waits_for_room),
 	KUNIT_CASE(shutdown_cancels_and_turns_waiters_away),
+	KUNIT_CASE(destroy_turns_waiters_away),
+	KUNIT_CASE(a_task_does_not_wait_for_room_in_its_own_pool),
+	KUNIT_CASE(jobs_run_in_the_caller_stand_alone),
 	KUNIT_CASE(shutdown_drains),
 	KUNIT_CASE(destroy_races_with_submissions),
 	{ }

@@ -72,6 +72,8 @@ struct adversary {
 	u32 settled;
 	u32 candidate;
 	unsigned long comparisons;
+	struct fjq_worker *w;
+	unsigned long late_swaps;
 };
 
 static int cmp_adversary(const void *a, const void *b, const void *priv)
@@ -111,6 +113,30 @@ JOB_TEST(never_quadratic, ALONE)
 	KUNIT_EXPECT_EQ(test, wrong, 0);
 }
 
+/* Quicksort has given up well before this many comparisons. */
+#define IN_HEAPSORT	(2 * LARGE * ilog2(LARGE) + 2 * LARGE)
+
+static void swap_and_abort(void *a, void *b, int size, const void *priv)
+{
+	struct adversary *adv = (struct adversary *)priv;
+
+	swap(*(u32 *)a, *(u32 *)b);
+	if (adv->comparisons > IN_HEAPSORT) {
+		fjq_abort(adv->w);
+		adv->late_swaps++;
+	}
+}
+
+JOB_TEST(even_the_worst_case_stops_when_cancelled, ALONE)
+{
+	struct adversary *adv = fixture_array(test, 1, sizeof(*adv));
+
+	adv->w = w;
+	KUNIT_EXPECT_EQ(test, fjq_sort(fjq_pool_of(w), make_sequence(test), LARGE, sizeof(u32),
+				       cmp_adversary, swap_and_abort, adv), -ECANCELED);
+	KUNIT_EXPECT_LT(test, adv->late_swaps, LARGE / 4);
+}
+
 static int cmp_fickle(const void *a, const void *b, const void *priv)
 {
 	return priv ? *(const int *)priv : (int)(get_random_u32() % 3) - 1;
@@ -133,6 +159,7 @@ static void an_inconsistent_order_loses_nothing(struct kunit *test)
 static struct kunit_case sort_cases[] = {
 	KUNIT_CASE(agrees_with_the_kernels_sort),
 	KUNIT_CASE(never_quadratic),
+	KUNIT_CASE(even_the_worst_case_stops_when_cancelled),
 	KUNIT_CASE(an_inconsistent_order_loses_nothing),
 	{ }
 };

@@ -69,7 +69,7 @@ static void check_crowd(struct kunit *test, struct fjq_pool *pool, int count, in
 	EXPECT_SOON(test, atomic_read(&crowd->waiting) >= at_once);
 	msleep(20);
 	KUNIT_EXPECT_EQ(test, atomic_read(&crowd->waiting), at_once);
-	KUNIT_EXPECT_LE(test, fjq_pool_spares(pool), pool->spares.max);
+	KUNIT_EXPECT_LE(test, nr_spares(pool), pool->spares.max);
 	complete_all(&crowd->event);
 	KUNIT_EXPECT_EQ(test, fjq_wait(&job), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&crowd->finished), count);
@@ -79,7 +79,7 @@ static void check_retired(struct kunit *test, struct fjq_pool *pool)
 {
 	struct fjq_spares *s = &pool->spares;
 
-	EXPECT_SOON(test, !fjq_pool_spares(pool));
+	EXPECT_SOON(test, !nr_spares(pool));
 	KUNIT_EXPECT_EQ(test, s->nr_busy | s->nr_summoned | s->nr_unborn | s->nr_handoffs, 0);
 	KUNIT_EXPECT_EQ(test, s->nr_feeding | s->nr_stand_ins, 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&s->nr_blocked) | atomic_read(&s->nr_joining), 0);
@@ -121,7 +121,7 @@ JOB_TEST(no_spare_without_work, .nr_workers = 1)
 {
 	fjq_block_begin(w);
 	msleep(20);
-	KUNIT_EXPECT_EQ(test, fjq_pool_spares(fjq_pool_of(w)), 0);
+	KUNIT_EXPECT_EQ(test, nr_spares(fjq_pool_of(w)), 0);
 	fjq_block_end(w);
 }
 
@@ -174,7 +174,7 @@ JOB_TEST(a_spare_stands_in_for_a_sleeping_join, .nr_workers = 3)
 	EXPECT_SOON(test, runs(&p[2]));
 	KUNIT_EXPECT_EQ(test, fjq_join(w, &p[2].task), 0);
 	KUNIT_EXPECT_EQ(test, fjq_join(w, &p[0].task), 0);
-	KUNIT_EXPECT_GT(test, fjq_pool_spares(fjq_pool_of(w)), 0);
+	KUNIT_EXPECT_GT(test, nr_spares(fjq_pool_of(w)), 0);
 }
 
 struct link {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A parallel introsort: quicksort that forks one side of each large partition,
- * and gives a range to the kernel's heapsort once it has been cut too often.
+ * and gives a range to heapsort once it has been cut too often.
  *
  * No index or bound depends on what the comparisons said before, so elements
  * that change under it, or an inconsistent order, spoil only the result.
@@ -9,12 +9,13 @@
 
 #include <linux/fjq.h>
 #include <linux/log2.h>
-#include <linux/sort.h>
+#include <linux/minmax.h>
 
 #define FJQ_SORT_INSERTION	8	/* at most this many: insertion sort */
 #define FJQ_SORT_SAMPLE		64	/* at least: a pivot from a larger sample */
 #define FJQ_SORT_FORK		2048	/* at least: worth a task */
 #define FJQ_SORT_POLL		16384	/* comparisons between polls */
+#define FJQ_SORT_POLL_HEAP	256	/* sifts between polls */
 
 struct fjq_order {
 	size_t size;
@@ -141,37 +142,38 @@ static int fjq_partition(struct fjq_worker *w, const struct fjq_order *order,
 	return 0;
 }
 
-/* sort_r() neither yields the CPU nor stops, so its callbacks do that for it. */
-struct fjq_heap {
-	struct fjq_worker *w;
-	const struct fjq_order *order;
-	unsigned int compared;
-	int err;
-};
-
-static int fjq_heap_cmp(const void *a, const void *b, const void *priv)
+static void fjq_sift_down(const struct fjq_order *order, void *base, size_t parent, size_t num)
 {
-	struct fjq_heap *heap = (struct fjq_heap *)priv;
+	size_t size = order->size;
 
-	if (!(++heap->compared % FJQ_SORT_POLL))
-		heap->err = fjq_poll(heap->w);
-	return heap->err ? 0 : heap->order->cmp(a, b, heap->order->priv);
+	while (parent < num / 2) {
+		size_t child = 2 * parent + 1;
+
+		if (child + 1 < num)
+			child += fjq_less(order, base + child * size, base + (child + 1) * size);
+		if (!fjq_less(order, base + parent * size, base + child * size))
+			return;
+		fjq_swap(order, base + parent * size, base + child * size, order->word);
+		parent = child;
+	}
 }
 
-static void fjq_heap_swap(void *a, void *b, int size, const void *priv)
-{
-	const struct fjq_heap *heap = priv;
-
-	fjq_swap(heap->order, a, b, heap->order->word);
-}
-
+/* Not sort_r(), which cannot be stopped. */
 static int fjq_heapsort(struct fjq_worker *w, const struct fjq_order *order,
 			const struct fjq_range *range)
 {
-	struct fjq_heap heap = { .w = w, .order = order };
+	size_t num = range->num, unsifted = num / 2;
 
-	sort_r(range->base, range->num, order->size, fjq_heap_cmp, fjq_heap_swap, &heap);
-	return heap.err;
+	while (num > 1) {
+		if (unsifted)
+			unsifted--;
+		else
+			fjq_swap(order, range->base, range->base + --num * order->size, order->word);
+		fjq_sift_down(order, range->base, unsifted, num);
+		if (!((num + unsifted) % FJQ_SORT_POLL_HEAP) && fjq_poll(w))
+			return -ECANCELED;
+	}
+	return 0;
 }
 
 /* Cut @range once.  It becomes the larger side, and @small the other. */

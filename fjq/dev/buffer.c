@@ -28,6 +28,9 @@ static int fjq_buf_get_file(struct fjq_req *req, struct fjq_buf *buf, const stru
 	if (!S_ISREG(file_inode(buf->file)->i_mode) || !buf->file->f_op->read_iter)
 		return fjq_req_fail(req, S_ISDIR(file_inode(buf->file)->i_mode) ? -EISDIR : -ESPIPE,
 				    "%s: not a regular file; pass its contents as memory", name);
+	if (!(buf->file->f_mode & FMODE_PREAD))
+		return fjq_req_fail(req, -ESPIPE, "%s: cannot seek; pass its contents as memory",
+				    name);
 	size = i_size_read(file_inode(buf->file));
 	if (from->start > size || from->length > size - from->start)
 		return fjq_req_fail(req, -ENODATA, "%s: the file has only %llu bytes", name, size);
@@ -113,7 +116,7 @@ int fjq_buf_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffe
 	if (from->type == FJQ_BUFFER_NONE) {
 		if (memchr_inv(from, 0, sizeof(*from)))
 			return fjq_req_fail(req, -EINVAL, "a buffer without a type must be all zero");
-		if (info->name[0] && !(info->flags & FJQ_BUFFER_OPTIONAL))
+		if (info->name[0] && !(info->flags & FJQ_BUFFER_F_OPTIONAL))
 			return fjq_req_fail(req, -EINVAL, "the buffer \"%s\" is missing", info->name);
 		return 0;
 	}
@@ -121,7 +124,7 @@ int fjq_buf_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffe
 		return fjq_req_fail(req, -EINVAL, "too many buffers for this operation");
 
 	buf->length = from->length;
-	buf->written = info->flags & FJQ_BUFFER_IN_PLACE;
+	buf->written = info->flags & FJQ_BUFFER_F_IN_PLACE;
 	if (from->type == FJQ_BUFFER_MEMORY)
 		return fjq_buf_get_memory(req, buf, from, info->name);
 	if (from->type != FJQ_BUFFER_FILE)
@@ -167,7 +170,7 @@ EXPORT_SYMBOL_GPL(fjq_req_length);
  * @req: the request
  * @buffer: its position in the operation's description
  *
- * Only a FJQ_BUFFER_IN_PLACE buffer may be written.  The submitter can change it
+ * Only a FJQ_BUFFER_F_IN_PLACE buffer may be written.  The submitter can change it
  * at any time, so no index or bound may rely on reading the same value twice.
  *
  * Return: A kernel address, aligned as the user's is.  NULL for a file or no bytes.

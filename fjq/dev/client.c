@@ -333,7 +333,7 @@ int fjq_client_progress(struct fjq_client *client, struct fjq_progress *progress
 	if (req) {
 		progress->state = READ_ONCE(req->state);
 		progress->total = req->total;
-		progress->done = min_t(u64, atomic64_read(&req->done), req->total);
+		progress->done = min_t(u64, atomic64_read(&req->progress), req->total);
 	}
 	mutex_unlock(&client->lock);
 	return req ? 0 : -ENOENT;

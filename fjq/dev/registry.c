@@ -8,6 +8,8 @@
 #include "../compat.h"
 #include "registry.h"
 
+#define FJQ_BUFFER_FLAGS	(FJQ_BUFFER_F_OPTIONAL | FJQ_BUFFER_F_IN_PLACE)
+
 static LIST_HEAD(fjq_ops);
 static DEFINE_MUTEX(fjq_ops_mutex);
 static DECLARE_WAIT_QUEUE_HEAD(fjq_ops_unused);
@@ -34,12 +36,12 @@ static bool fjq_op_valid(const struct fjq_op *op)
 	for (int i = 0; i < FJQ_MAX_ARGS; i++) {
 		const struct fjq_arg_info *arg = &info->args[i];
 
-		valid &= fjq_label_valid(arg->name, arg->help) && arg->min <= arg->preset &&
-			 arg->preset <= arg->max;
+		valid &= fjq_label_valid(arg->name, arg->help) && arg->min <= arg->default_value &&
+			 arg->default_value <= arg->max;
 	}
 	for (int i = 0; i < FJQ_MAX_BUFFERS; i++)
 		valid &= fjq_label_valid(info->buffers[i].name, info->buffers[i].help) &&
-			 !(info->buffers[i].flags & ~(FJQ_BUFFER_OPTIONAL | FJQ_BUFFER_IN_PLACE));
+			 !(info->buffers[i].flags & ~FJQ_BUFFER_FLAGS);
 	for (int i = 0; i < FJQ_MAX_VALUES; i++) {
 		const struct fjq_value_info *value = &info->values[i];
 

@@ -73,7 +73,7 @@ static int fjq_req_take_args(struct fjq_req *req, const struct fjq_request *from
 			return fjq_req_fail(req, -EINVAL, "too many arguments for %s", op->name);
 		if (!given && from->args[i])
 			return fjq_req_fail(req, -EINVAL, "argument %d is not in args_given", i);
-		req->args[i] = given ? from->args[i] : arg->preset;
+		req->args[i] = given ? from->args[i] : arg->default_value;
 		if (req->args[i] < arg->min || req->args[i] > arg->max)
 			return fjq_req_fail(req, -EDOM, "%s must be from %llu to %llu", arg->name,
 					    arg->min, arg->max);
@@ -118,11 +118,11 @@ void fjq_req_finish(struct fjq_req *req, int status)
 
 	if (status) {
 		/* Another task's error may have reached the root first, or a cancellation. */
-		req->result.status = atomic_read(&req->explained) ?: status;
+		req->result.status = atomic_read(&req->first_error) ?: status;
 		req->result.data_len = 0;
 	} else {
 		req->result.message[0] = '\0';
-		atomic64_set(&req->done, req->total);
+		atomic64_set(&req->progress, req->total);
 	}
 	req->result.elapsed_ns = ktime_get_ns() - req->submitted_ns;
 	for (unsigned int row = 0; row < fjq_usage_rows(fjq_dev_pool); row++)
@@ -180,7 +180,7 @@ int fjq_req_fail(struct fjq_req *req, int err, const char *fmt, ...)
 {
 	va_list args;
 
-	if (!atomic_cmpxchg(&req->explained, 0, err)) {
+	if (!atomic_cmpxchg(&req->first_error, 0, err)) {
 		va_start(args, fmt);
 		vsnprintf(req->result.message, sizeof(req->result.message), fmt, args);
 		va_end(args);
@@ -213,7 +213,7 @@ EXPORT_SYMBOL_GPL(fjq_req_result);
  */
 void fjq_req_progress(struct fjq_req *req, u64 bytes)
 {
-	atomic64_add(bytes, &req->done);
+	atomic64_add(bytes, &req->progress);
 }
 EXPORT_SYMBOL_GPL(fjq_req_progress);
 

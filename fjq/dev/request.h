@@ -31,9 +31,9 @@ struct fjq_req {
 	struct mem_cgroup *memcg;
 	struct mm_struct *mm;
 
-	atomic64_t done;		/* bytes, for progress */
+	atomic64_t progress;		/* bytes */
 	atomic64_t scratch;		/* bytes */
-	atomic_t explained;		/* somebody has claimed @result.message */
+	atomic_t first_error;		/* whoever sets it writes @result.message */
 	struct fjq_result result;	/* J; its id and tag C */
 	struct fjq_usage *usage;	/* J */
 

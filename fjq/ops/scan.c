@@ -117,7 +117,7 @@ const struct fjq_op fjq_scan_op = {
 		.name = "scan",
 		.help = "Replace each integer by the total up to and including it",
 		.args = { FJQ_TYPE_ARG },
-		.buffers = { { "data", "An array of that type", FJQ_BUFFER_IN_PLACE } },
+		.buffers = { { "data", "An array of that type", FJQ_BUFFER_F_IN_PLACE } },
 	},
 	.owner = THIS_MODULE,
 	.check = fjq_array_check,

@@ -38,7 +38,7 @@ const struct fjq_op fjq_sort_op = {
 		.name = "sort",
 		.help = "Sort integers, the least first",
 		.args = { FJQ_TYPE_ARG },
-		.buffers = { { "data", "An array of that type", FJQ_BUFFER_IN_PLACE } },
+		.buffers = { { "data", "An array of that type", FJQ_BUFFER_F_IN_PLACE } },
 	},
 	.owner = THIS_MODULE,
 	.check = fjq_array_check,

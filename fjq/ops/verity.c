@@ -286,7 +286,7 @@ const struct fjq_op fjq_verity_op = {
 			2 * SHA256_DIGEST_SIZE, FJQ_LEAF_BYTES, SZ_4K,
 		},
 		.buffers[FJQ_VERITY_DATA] = { "data", "What to digest" },
-		.buffers[FJQ_VERITY_SALT] = { "salt", "Up to 32 bytes", FJQ_BUFFER_OPTIONAL },
+		.buffers[FJQ_VERITY_SALT] = { "salt", "Up to 32 bytes", FJQ_BUFFER_F_OPTIONAL },
 		.values = { { "digest", FJQ_VALUE_BYTES } },
 	},
 	.owner = THIS_MODULE,

@@ -7,6 +7,7 @@
 #include <trace/events/fjq.h>
 
 #include "block.h"
+#include "deque.h"
 #include "wake.h"
 
 /* The thread of @w, which may be NULL, is about to wait for another. */
@@ -17,7 +18,10 @@ void fjq_join_sleep_begin(struct fjq_worker *w)
 			/* It is over and above the pool's workers, so it needs no stand-in. */
 			fjq_leave_host(w);
 			/* It may be sleeping on tasks of its own, perhaps forked lazily. */
-			fjq_recruit(w);
+			if (!fjq_deque_empty(&w->deque)) {
+				fjq_wake_watchers(w);
+				fjq_rescan(w->pool);
+			}
 		} else {
 			/* Step A of wake.c; fjq_listen() has the barrier. */
 			atomic_inc(&w->pool->spares.nr_joining);

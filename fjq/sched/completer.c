@@ -26,6 +26,14 @@ static int fjq_completer_compute(struct fjq_worker *w, struct fjq_task *task)
 	return c->ops->compute(w, c);
 }
 
+/* The function by which to name @task to a person. */
+const void *fjq_task_function(struct fjq_task *task)
+{
+	if (task->fn == fjq_completer_compute)
+		return fjq_completer_of(task)->ops->compute;
+	return task->fn;
+}
+
 static void fjq_completer_prepare(struct fjq_worker *w, struct fjq_completer *c,
 				  struct fjq_completer *parent, struct fjq_tree *tree)
 {
@@ -53,7 +61,7 @@ void fjq_completer_run(struct fjq_worker *w, struct fjq_task *task)
 	struct fjq_tree *tree = c->tree;
 	int status = fjq_run(w, task), step = c->forked;
 
-	/* The count stays below zero until the compute adds its children all at once. */
+	/* Children that finish early take the count below zero; the compute adds them all. */
 	for (; c; step = -1) {
 		struct fjq_completer *parent = c->parent;
 

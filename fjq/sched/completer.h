@@ -12,6 +12,7 @@ struct fjq_tree {
 	int status;			/* the root's; published by dropping its hold */
 };
 
+const void *fjq_task_function(struct fjq_task *task);
 void fjq_completer_run(struct fjq_worker *w, struct fjq_task *task);
 void fjq_completer_run_stolen(struct fjq_worker *w, struct fjq_task *task);
 

@@ -10,6 +10,7 @@
 #include <linux/random.h>
 #include <linux/sched.h>
 
+#include "completer.h"
 #include "debug.h"
 #include "task.h"
 
@@ -46,11 +47,11 @@ int fjq_debug_run(struct fjq_worker *w, struct fjq_task *task)
 	unsigned int outer_unjoined = w->nr_unjoined, block_depth = w->block_depth;
 	int locks = lockdep_depth(current), rcu_depth = rcu_preempt_depth();
 	int count = preempt_count();
-	fjq_fn fn = task->fn;
+	const void *fn = fjq_task_function(task);
 	int status;
 
 	w->nr_unjoined = 0;
-	status = fn(w, task);
+	status = task->fn(w, task);
 	WARN(w->nr_unjoined, "fjq: %ps returned with %u tasks unjoined\n", fn, w->nr_unjoined);
 	w->nr_unjoined = outer_unjoined;
 

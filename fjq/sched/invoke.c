@@ -89,7 +89,7 @@ static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, bool killa
 	pool = pool ?: fjq_common_pool;
 	w = fjq_current_worker();
 	fjq_scope_init(&scope, w ? w->scope : NULL);
-	scope.killable = killable ? current : NULL;
+	scope.signalled = killable ? current : NULL;
 	scope.usage = scope.parent && w->pool == pool ? scope.parent->usage : NULL;
 	task->scope = &scope;
 	return fjq_run_here(pool, w, task);

@@ -30,7 +30,8 @@ void fjq_jobs_init(struct fjq_pool *pool)
  * @job: may be submitted again, as it is, once it has completed
  * @root: its first task
  * @done: NULL if you will wait for the job.  Otherwise it is called once for each
- *	accepted submission, in process context, and may free or resubmit @job.
+ *	accepted submission, in process context and the submitter's nofs and noio
+ *	scope, and may free or resubmit @job.
  */
 void fjq_job_init(struct fjq_job *job, struct fjq_task *root,
 		  void (*done)(struct fjq_job *job, int status))
@@ -69,16 +70,20 @@ static void fjq_run_begin(struct fjq_pool *pool, struct fjq_run *run, struct fjq
 static void fjq_job_complete(struct fjq_job *job, int status)
 {
 	void (*done)(struct fjq_job *job, int status) = job->done;
+	unsigned int memalloc = job->scope.memalloc, flags = current->flags;
 
 	trace_fjq_complete(job, status);
 	job->status = status;
 	/* Pairs with atomic_xchg() in fjq_job_accept(). */
 	atomic_set_release(&job->busy, 0);
 	fjq_race_window();
-	if (done)
+	if (done) {
+		current->flags |= memalloc;
 		done(job, status);
-	else
+		current_restore_flags(flags, FJQ_MEMALLOC_FLAGS);
+	} else {
 		complete_all(&job->finished);
+	}
 }
 
 static void fjq_run_end(struct fjq_pool *pool, struct fjq_run *run, int status)
@@ -240,28 +245,55 @@ static void fjq_wait_end(struct fjq_worker *w)
 		fjq_block_end(w);
 }
 
+static bool fjq_working_in(const struct fjq_pool *pool)
+{
+	struct fjq_worker *w = fjq_current_worker();
+
+	while (w && w->pool != pool)
+		w = w->outer;
+	return w;
+}
+
 static int fjq_submit_when_room(struct fjq_pool *pool, struct fjq_job *job)
 {
-	struct fjq_worker *w = fjq_wait_begin();
+	struct fjq_worker *w;
 	int err;
 
+	/* This may be the only thread that could make room. */
+	if (fjq_working_in(pool))
+		return -EAGAIN;
+
+	/* fjq_pool_destroy() wakes us, but does not wait until we have looked. */
+	kobject_get(&pool->kobj);
+	w = fjq_wait_begin();
 	wait_event_idle(pool->jobs.changed, (err = fjq_job_offer(pool, job, NULL)) != -EAGAIN);
 	fjq_wait_end(w);
+	kobject_put(&pool->kobj);
 	return err;
 }
 
 static int fjq_submit_or_run(struct fjq_pool *pool, struct fjq_job *job)
 {
+	struct fjq_worker *w = fjq_current_worker();
+	struct fjq_scope *scope;
 	struct fjq_run run = { };
 	int err;
 
-	/* Callbacks that resubmit would otherwise recurse without end. */
-	if (fjq_stack_free() < FJQ_STACK_RESERVE)
+	/* Callbacks that resubmit would recurse until a job had no stack to start on. */
+	if (fjq_stack_free() < FJQ_STACK_RESERVE + 2 * FJQ_STACK_SLACK + sizeof(*w))
 		return -EAGAIN;
 	err = fjq_job_offer(pool, job, &run);
-	if (run.job)
-		fjq_run_end(pool, &run, fjq_run_here(pool, fjq_current_worker(), job->root));
-	return err;
+	if (!run.job)
+		return err;
+
+	/* Cancelling the submitter's job must not cancel a loop in this one's callback. */
+	scope = w ? w->scope : NULL;
+	if (w)
+		w->scope = NULL;
+	fjq_run_end(pool, &run, fjq_run_here(pool, w, job->root));
+	if (w)
+		w->scope = scope;
+	return 0;
 }
 
 /**
@@ -271,7 +303,8 @@ static int fjq_submit_or_run(struct fjq_pool *pool, struct fjq_job *job)
  *
  * Context: Any but NMI.  If the pool waits or runs the job when it is full, this
  * may sleep, so under a spinlock use fjq_try_submit().  It refuses instead in an
- * interrupt, and rather than run the job on a stack that is short.
+ * interrupt, rather than wait in one of @pool's own tasks or callbacks, and
+ * rather than run the job on a stack that is short.
  * Return: 0 if the job was accepted, and so will complete.  -EAGAIN if the queue
  * is full, -ESHUTDOWN if the pool is shut down, -EBUSY if @job is in progress.
  */
@@ -293,7 +326,7 @@ int fjq_submit(struct fjq_pool *pool, struct fjq_job *job)
 }
 EXPORT_SYMBOL_GPL(fjq_submit);
 
-/* A @timeout of MAX_SCHEDULE_TIMEOUT sleeps in @state. */
+/* Without a timeout this sleeps in @state, and with one uninterruptibly. */
 static int __fjq_wait(struct fjq_job *job, unsigned int state, unsigned long timeout, int *status)
 {
 	struct fjq_worker *w;

@@ -142,15 +142,3 @@ void fjq_spares_stop(struct fjq_pool *pool)
 	mutex_unlock(&pool->mutex);
 	cancel_delayed_work_sync(&pool->spares.shrink);
 }
-
-/**
- * fjq_pool_spares() - count a pool's spare threads
- * @pool: NULL for the common pool
- *
- * Return: How many there are now, busy or idle.
- */
-unsigned int fjq_pool_spares(struct fjq_pool *pool)
-{
-	return READ_ONCE((pool ?: fjq_common_pool)->spares.nr);
-}
-EXPORT_SYMBOL_GPL(fjq_pool_spares);

@@ -59,7 +59,7 @@ static bool fjq_name_valid(const char *name)
 }
 
 /* Returns what is wrong, or NULL. */
-static const char *fjq_attrs_fault(const char *name, const struct fjq_pool_attrs *attrs)
+static const char *fjq_attrs_problem(const char *name, const struct fjq_pool_attrs *attrs)
 {
 	if (!fjq_name_valid(name))
 		return "its name must be 1 to 31 letters, digits and _-.:";
@@ -161,7 +161,7 @@ static void fjq_pool_stop(struct fjq_pool *pool)
 	for (unsigned int id = 0; id < pool->nr_workers; id++)
 		fjq_thread_stop(fjq_thread_of(pool->workers[id]));
 	mutex_unlock(&pool->mutex);
-	/* Submitters and waiters finish with the pool under rcu_read_lock(). */
+	/* Whoever submitted or completed the last job lets go under rcu_read_lock(). */
 	synchronize_rcu();
 	hrtimer_cancel(&pool->tick);
 }
@@ -179,13 +179,13 @@ struct fjq_pool *fjq_pool_create(const char *name, const struct fjq_pool_attrs *
 {
 	static const struct fjq_pool_attrs defaults;
 	struct fjq_pool *pool;
-	const char *fault;
+	const char *problem;
 	int err;
 
 	attrs = attrs ?: &defaults;
-	fault = fjq_attrs_fault(name, attrs);
-	if (fault) {
-		pr_err_ratelimited("cannot create a pool: %s\n", fault);
+	problem = fjq_attrs_problem(name, attrs);
+	if (problem) {
+		pr_err_ratelimited("cannot create a pool: %s\n", problem);
 		return ERR_PTR(-EINVAL);
 	}
 	pool = kzalloc_obj(*pool, GFP_KERNEL);
@@ -213,8 +213,9 @@ EXPORT_SYMBOL_GPL(fjq_pool_create);
  * fjq_pool_destroy() - let a pool finish its jobs, and free it
  * @pool: from fjq_pool_create(); NULL and error pointers are ignored
  *
- * Its jobs and their callbacks may still submit, and are refused.  Nobody else
- * may be using @pool: to turn others away first, call fjq_pool_shutdown().
+ * Its jobs and their callbacks may still submit, and are refused, as is anyone
+ * asleep waiting for room.  Nobody else may be using @pool: call
+ * fjq_pool_shutdown() to turn them away, and see that they have gone.
  *
  * Context: As fjq_pool_flush(), and without the CPU hotplug lock.
  */

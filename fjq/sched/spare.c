@@ -20,7 +20,7 @@
 #include "wake.h"
 #include "worker.h"
 
-/* The shares of the cap that lesser errands may use, so that hand-offs find some left. */
+/* Joins and starved jobs get a share of the cap.  Hand-offs and blockers may use it all. */
 #define FJQ_JOIN_SHARE		8
 #define FJQ_STARVED_SHARE	2
 

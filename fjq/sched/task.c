@@ -21,7 +21,7 @@ void fjq_scope_init(struct fjq_scope *scope, struct fjq_scope *parent)
 	WRITE_ONCE(scope->cancelled, false);
 	scope->parent = parent;
 	scope->memalloc = in_task() ? current->flags & FJQ_MEMALLOC_FLAGS : 0;
-	scope->killable = NULL;
+	scope->signalled = NULL;
 }
 
 /* Take on the scope of @task, which comes from another thread or is a root. */
@@ -34,10 +34,10 @@ void fjq_scope_enter(struct fjq_worker *w, struct fjq_task *task, struct fjq_out
 	outer->flags = w->thread->flags;
 	outer->metering = scope->usage && fjq_meter_start(w);
 	w->scope = scope;
-	WRITE_ONCE(w->running, task->fn);
+	WRITE_ONCE(w->running, fjq_task_function(task));
 	if (scope->memalloc)
 		w->thread->flags |= scope->memalloc;
-	trace_fjq_task_start(w, task);
+	trace_fjq_task_start(w);
 }
 
 /* Do this before reporting the task as done, which may end its scope. */
@@ -65,7 +65,7 @@ bool fjq_cancelled(struct fjq_worker *w)
 	for (struct fjq_scope *scope = w->scope; scope; scope = scope->parent) {
 		if (READ_ONCE(scope->cancelled))
 			return true;
-		if (scope->killable && fatal_signal_pending(scope->killable)) {
+		if (scope->signalled && fatal_signal_pending(scope->signalled)) {
 			/* Let the inline paths see it too. */
 			WRITE_ONCE(scope->cancelled, true);
 			return true;

@@ -10,9 +10,6 @@
 #include "wake.h"
 #include "worker.h"
 
-/* Room for fjq's own frames between a stack check and the task that it admits. */
-#define FJQ_STACK_SLACK		(THREAD_SIZE / 32)
-
 #define FJQ_OWNER_HASH_BITS	8
 
 /*

@@ -13,6 +13,9 @@
 #define FJQ_WORKER_RING		8192
 #define FJQ_SMALL_RING		1024
 
+/* Room for fjq's own frames between a stack check and the task that it admits. */
+#define FJQ_STACK_SLACK		(THREAD_SIZE / 32)
+
 /* How long a thread looks for work before it sleeps: about the cost of a wake-up. */
 #define FJQ_SPIN_NS		(30 * NSEC_PER_USEC)
 

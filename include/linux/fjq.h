@@ -157,7 +157,7 @@ int fjq_cancel_wait(struct fjq_job *job);
 /**
  * enum fjq_when_full - what fjq_submit() does when the queue is at its limit
  * @FJQ_FULL_REFUSE: return -EAGAIN
- * @FJQ_FULL_WAIT: sleep until there is room
+ * @FJQ_FULL_WAIT: sleep until there is room, unless the caller works in this pool
  * @FJQ_FULL_RUN: run the job, and its callback, in the caller
  */
 enum fjq_when_full {
@@ -195,7 +195,6 @@ void fjq_pool_flush(struct fjq_pool *pool);
 void fjq_pool_shutdown(struct fjq_pool *pool, bool cancel);
 void fjq_pool_destroy(struct fjq_pool *pool);
 unsigned int fjq_pool_workers(struct fjq_pool *pool);
-unsigned int fjq_pool_spares(struct fjq_pool *pool);
 unsigned long fjq_pool_stat(struct fjq_pool *pool, enum fjq_stat stat);
 
 /* Algorithms */

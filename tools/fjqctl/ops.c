@@ -17,11 +17,11 @@ static void op_print_text(const struct fjq_op_info *op)
 	printf("%-10s %s\n", op->name, op->help);
 	for_each_named(arg, op->args)
 		printf("    %s=NUMBER  %s (%llu to %llu, default %llu)\n", arg->name, arg->help,
-		       arg->min, arg->max, arg->preset);
+		       arg->min, arg->max, arg->default_value);
 	for_each_named(buffer, op->buffers)
 		printf("    %s=FILE  %s%s%s\n", buffer->name, buffer->help,
-		       buffer->flags & FJQ_BUFFER_OPTIONAL ? " (optional)" : "",
-		       buffer->flags & FJQ_BUFFER_IN_PLACE ? " (a changed copy is printed)" : "");
+		       buffer->flags & FJQ_BUFFER_F_OPTIONAL ? " (optional)" : "",
+		       buffer->flags & FJQ_BUFFER_F_IN_PLACE ? " (a changed copy is printed)" : "");
 	for_each_named(value, op->values)
 		printf("%s%s", value == op->values ? "    gives " : ", ", value->name);
 	fputs(op->values->name[0] ? "\n" : "", stdout);
@@ -44,14 +44,14 @@ static void op_print_json(const struct fjq_op_info *op)
 	for_each_named(arg, op->args) {
 		open_object(arg == op->args, arg->name, arg->help);
 		printf(", \"min\": %llu, \"max\": %llu, \"default\": %llu}", arg->min, arg->max,
-		       arg->preset);
+		       arg->default_value);
 	}
 	fputs("], \"buffers\": [", stdout);
 	for_each_named(buffer, op->buffers) {
 		open_object(buffer == op->buffers, buffer->name, buffer->help);
 		printf(", \"optional\": %s, \"in_place\": %s}",
-		       buffer->flags & FJQ_BUFFER_OPTIONAL ? "true" : "false",
-		       buffer->flags & FJQ_BUFFER_IN_PLACE ? "true" : "false");
+		       buffer->flags & FJQ_BUFFER_F_OPTIONAL ? "true" : "false",
+		       buffer->flags & FJQ_BUFFER_F_IN_PLACE ? "true" : "false");
 	}
 	fputs("], \"values\": [", stdout);
 	for_each_named(value, op->values)

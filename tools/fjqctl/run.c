@@ -46,7 +46,7 @@ static bool run_prepare(const struct batch *batch, struct job *job)
 
 	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
 		const char *name = i ? files[i] : job->name;
-		bool in_place = batch->op.buffers[i].flags & FJQ_BUFFER_IN_PLACE;
+		bool in_place = batch->op.buffers[i].flags & FJQ_BUFFER_F_IN_PLACE;
 
 		if (!name)
 			continue;
@@ -101,7 +101,7 @@ int run_main(char **operands)
 		if (files[0])
 			operands[unnamed++] = files[0];
 		operands[unnamed] = NULL;
-		if (unnamed || !(batch.op.buffers[0].flags & FJQ_BUFFER_OPTIONAL))
+		if (unnamed || !(batch.op.buffers[0].flags & FJQ_BUFFER_F_OPTIONAL))
 			batch.names = or_stdin(operands);
 	}
 	batch.prepare = run_prepare;

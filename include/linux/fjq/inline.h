@@ -82,6 +82,7 @@ static __always_inline bool fjq_all_clear(struct fjq_worker *w)
 	return true;
 }
 
+/* The count of joins doubles as the clock for FJQ_POLL_INTERVAL. */
 static __always_inline bool fjq_try_unfork(struct fjq_worker *w, struct fjq_task *task)
 {
 	if (unlikely(!(~w->stats[FJQ_STAT_JOIN_TOP] % FJQ_POLL_INTERVAL)) || !fjq_all_clear(w) ||

@@ -27,7 +27,7 @@ struct fjq_scope {
 	struct fjq_scope *parent;	/* whose cancellation this inherits */
 	bool cancelled;			/* anyone may set it; orders nothing */
 	unsigned int memalloc;		/* PF_MEMALLOC_NOFS and _NOIO */
-	struct task_struct *killable;	/* a fatal signal to it cancels */
+	struct task_struct *signalled;	/* a fatal signal to it cancels */
 	struct fjq_usage *usage;	/* where to add up the cost, or NULL */
 };
 
@@ -53,7 +53,7 @@ struct fjq_completer {
 	struct fjq_completer *parent;
 	struct fjq_tree *tree;
 	int forked;			/* children; its compute's alone */
-	atomic_t pending;		/* less those finished, plus @forked after the compute */
+	atomic_t pending;		/* @forked once the compute ends, less those done */
 	atomic_t status;		/* the first error at or below it */
 };
 

@@ -42,15 +42,15 @@ TRACE_EVENT(fjq_complete,
 
 /* A root, or a task that came from another thread. */
 TRACE_EVENT(fjq_task_start,
-	TP_PROTO(struct fjq_worker *w, struct fjq_task *task),
-	TP_ARGS(w, task),
+	TP_PROTO(struct fjq_worker *w),
+	TP_ARGS(w),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
-		__field(void *, fn)
+		__field(const void *, fn)
 	),
 	TP_fast_assign(
 		__entry->worker = w->id;
-		__entry->fn = task->fn;
+		__entry->fn = w->running;
 	),
 	TP_printk("worker=%u fn=%ps", __entry->worker, __entry->fn)
 );

@@ -45,24 +45,24 @@ struct fjq_info {
  * @help: what it means
  * @min: the least allowed
  * @max: the most allowed
- * @preset: its value if the request does not give it
+ * @default_value: its value if the request does not give it
  */
 struct fjq_arg_info {
 	char name[FJQ_NAME_LEN];
 	char help[FJQ_HELP_LEN];
 	__aligned_u64 min;
 	__aligned_u64 max;
-	__aligned_u64 preset;
+	__aligned_u64 default_value;
 };
 
-#define FJQ_BUFFER_OPTIONAL	(1U << 0)
-#define FJQ_BUFFER_IN_PLACE	(1U << 1)	/* must be memory, and is written */
+#define FJQ_BUFFER_F_OPTIONAL	(1U << 0)
+#define FJQ_BUFFER_F_IN_PLACE	(1U << 1)	/* must be memory, and is written */
 
 /**
  * struct fjq_buffer_info - a buffer that an operation takes
  * @name: empty in the entries after the last
  * @help: what it holds
- * @flags: FJQ_BUFFER_OPTIONAL and FJQ_BUFFER_IN_PLACE
+ * @flags: FJQ_BUFFER_F_OPTIONAL and FJQ_BUFFER_F_IN_PLACE
  * @reserved: zero
  */
 struct fjq_buffer_info {

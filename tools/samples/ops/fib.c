@@ -39,7 +39,7 @@ const struct fjq_op fib_op = {
 	.info = {
 		.name = "fib",
 		.help = "A Fibonacci number, the slow way",
-		.args = { { "n", "Which", .min = 0, .max = 93, .preset = 30 } },
+		.args = { { "n", "Which", .min = 0, .max = 93, .default_value = 30 } },
 		.values = { { "fib", FJQ_VALUE_U64 } },
 	},
 	.owner = THIS_MODULE,

@@ -16,7 +16,7 @@ const struct fjq_op nqueens_op = {
 	.info = {
 		.name = "nqueens",
 		.help = "The ways to place n queens that do not attack each other",
-		.args = { { "n", "The side of the board", .min = 1, .max = 24, .preset = 8 } },
+		.args = { { "n", "The board's side", .min = 1, .max = 24, .default_value = 8 } },
 		.values = { { "solutions", FJQ_VALUE_U64 } },
 	},
 	.owner = THIS_MODULE,

@@ -26,7 +26,7 @@ const struct fjq_op uts_op = {
 	.info = {
 		.name = "uts",
 		.help = "Count a tree of the Unbalanced Tree Search benchmark",
-		.args[ARG_TREE] = { "tree", "1: T1, 3: T3", .min = 1, .max = 3, .preset = 1 },
+		.args[ARG_TREE] = { "tree", "1: T1, 3: T3", .min = 1, .max = 3, .default_value = 1 },
 		.args[ARG_COMPLETERS] = { "completers", "1: use completers, not joins", .max = 1 },
 		.values = { { "nodes", FJQ_VALUE_U64 }, { "leaves", FJQ_VALUE_U64 } },
 	},

@@ -205,9 +205,10 @@ TEST(every_operation_is_described)
 	EQUAL(info.nr_workers, get_number("/sys/kernel/fjq/dev/workers", ""));
 	EQUAL(info.max_jobs, 1024);
 	EQUAL(info.max_scratch, 256 * MIB);
+	EQUAL(info.max_memory, 64ULL << 30);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		CHECK(!fjq_find_op(dev, names[i], &op) && op.help[0] && op.buffers[0].name[0]);
-	EQUAL(op.args[0].preset, FJQ_TYPE_S64);
+	EQUAL(op.args[0].default_value, FJQ_TYPE_S64);
 	EQUAL(fjq_get_op(dev, 1000, &op), -ENOENT);
 }
 

@@ -81,6 +81,7 @@ REFUSAL(a_path_descriptor, "crc32c", RANGE(r, open("/init", O_PATH), 0, 0), EBAD
 REFUSAL(a_directory, "crc32c", RANGE(r, open("/", O_RDONLY), 0, 0), EISDIR, "regular")
 REFUSAL(a_pipe, "crc32c", RANGE(r, pipe_end(), 0, 0), ESPIPE, "regular")
 REFUSAL(the_device_itself, "crc32c", RANGE(r, dev, 0, 0), ESPIPE, "regular")
+REFUSAL(a_stream, "crc32c", RANGE(r, open("/proc/fjq_stream", O_RDONLY), 0, 0), ESPIPE, "seek")
 REFUSAL(a_range_past_the_end, "crc32c", RANGE(r, sparse_file(8), 1, 8), ENODATA, "8 bytes")
 REFUSAL(a_range_that_wraps, "crc32c", RANGE(r, sparse_file(8), 2, -1), ENODATA, "8 bytes")
 

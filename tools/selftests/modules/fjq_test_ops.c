@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 #include <linux/fjq.h>
 #include <linux/module.h>
+#include <linux/proc_fs.h>
 
 static bool gate;
 module_param(gate, bool, 0644);
@@ -77,7 +78,9 @@ static const struct fjq_op ops[] = {
 	{
 		.info.name = "hold",
 		.info.args = { { "deaf", "Ignore cancellation", .max = 1 } },
-		.info.buffers = { { "data", "To fill", FJQ_BUFFER_OPTIONAL | FJQ_BUFFER_IN_PLACE } },
+		.info.buffers = {
+			{ "data", "To fill", FJQ_BUFFER_F_OPTIONAL | FJQ_BUFFER_F_IN_PLACE },
+		},
 		.owner = THIS_MODULE,
 		.run = hold_run,
 	}, {
@@ -92,8 +95,20 @@ static const struct fjq_op ops[] = {
 	},
 };
 
+static ssize_t stream_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	return 0;
+}
+
+/* A regular file that pread() refuses. */
+static const struct proc_ops stream_ops = {
+	.proc_open = nonseekable_open,
+	.proc_read_iter = stream_read,
+};
+
 static int __init test_ops_init(void)
 {
+	WARN_ON(!proc_create("fjq_stream", 0400, NULL, &stream_ops));
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		WARN_ON(fjq_op_register(&ops[i]));
 	return 0;
@@ -103,6 +118,7 @@ static void __exit test_ops_exit(void)
 {
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		fjq_op_unregister(&ops[i]);
+	remove_proc_entry("fjq_stream", NULL);
 }
 
 module_init(test_ops_init);
