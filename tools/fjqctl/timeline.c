@@ -87,6 +87,9 @@ static void task_start(struct timeline *t, struct track *track, const struct eve
 	track->depth++;
 	if (!track->victim)
 		return;
+	/* Perfetto starts an arrow at the track's last event, so give it one. */
+	record(t, 'i', track->victim, track->stolen_us, "stolen");
+	putc('}', t->out);
 	record(t, 's', track->victim, track->stolen_us, "steal");
 	fprintf(t->out, ", \"id\": %lu}", ++t->arrows);
 	record(t, 'f', event->pid, event->us, "steal");

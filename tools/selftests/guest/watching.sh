@@ -60,7 +60,8 @@ is 'the trace has slices, and an arrow for each steal' "$(jq -c '.traceEvents | 
 	(map(select(.ph == "B")) | length) - (map(select(.ph == "E")) | length) <= 1,
 	(map(select(.ph == "f")) | length) > 0,
 	(map(select(.ph == "s")) | length) + 1 == (map(select(.ph == "B")) | length),
-	any(.name == "submit"), any(.name == "wake")]' 'a trace')" '[true,true,true,true,true]'
+	map(select(.ph == "s") | .ts) == map(select(.name == "stolen") | .ts),
+	any(.name == "submit"), any(.name == "wake")]' 'a trace')" '[true,true,true,true,true,true]'
 is 'the tracepoints' "$(cd /sys/kernel/tracing/events/fjq && echo fjq_* | sed s/fjq_//g)" \
 	'block complete help sleep spare steal submit task_end task_start wake'
 fails 'tracing nothing' 127 'No such file' fjqctl trace -- nothing
