@@ -92,6 +92,7 @@ static int submit_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct probe *p = container_of(task, struct probe, task);
 
+	atomic_inc(&p->runs);
 	return probe_submit(p->test->priv, p->child);
 }
 
@@ -157,6 +158,20 @@ JOB_TEST(a_task_does_not_wait_for_room_in_its_own_pool, ALONE, .max_queued = 1,
 
 	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[0]), 0);
 	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[1]), -EAGAIN);
+	fjq_cancel_wait(&p[0].job);
+}
+
+JOB_TEST(nor_does_a_stolen_part_of_its_invoke, ALONE, .max_queued = 1, .when_full = FJQ_FULL_WAIT)
+{
+	struct fjq_pool *other = make_pool(test, .nr_workers = 2);
+	struct probe *p = make_probes(test, 4);
+
+	test->priv = fjq_pool_of(w);
+	KUNIT_EXPECT_EQ(test, probe_submit(test->priv, &p[0]), 0);
+	p[1].late_child = &p[2];
+	fjq_task_init(&p[2].task, submit_run);
+	p[2].child = &p[3];
+	KUNIT_EXPECT_EQ(test, fjq_invoke(other, &p[1].task), -EAGAIN);
 	fjq_cancel_wait(&p[0].job);
 }
 
@@ -256,6 +271,7 @@ static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(shutdown_cancels_and_turns_waiters_away),
 	KUNIT_CASE(destroy_turns_waiters_away),
 	KUNIT_CASE(a_task_does_not_wait_for_room_in_its_own_pool),
+	KUNIT_CASE(nor_does_a_stolen_part_of_its_invoke),
 	KUNIT_CASE(jobs_run_in_the_caller_stand_alone),
 	KUNIT_CASE(shutdown_drains),
 	KUNIT_CASE(destroy_races_with_submissions),

@@ -90,6 +90,7 @@ static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, bool killa
 	w = fjq_current_worker();
 	fjq_scope_init(&scope, w ? w->scope : NULL);
 	scope.signalled = killable ? current : NULL;
+	scope.invoked_from = w ? w->pool : NULL;
 	scope.usage = scope.parent && w->pool == pool ? scope.parent->usage : NULL;
 	task->scope = &scope;
 	return fjq_run_here(pool, w, task);

@@ -245,13 +245,18 @@ static void fjq_wait_end(struct fjq_worker *w)
 		fjq_block_end(w);
 }
 
+/* Is this a thread of @pool, or running part of an invoke that one of them made? */
 static bool fjq_working_in(const struct fjq_pool *pool)
 {
-	struct fjq_worker *w = fjq_current_worker();
-
-	while (w && w->pool != pool)
-		w = w->outer;
-	return w;
+	for (struct fjq_worker *w = fjq_current_worker(); w; w = w->outer) {
+		if (w->pool == pool)
+			return true;
+		for (struct fjq_scope *scope = w->scope; scope; scope = scope->parent) {
+			if (scope->invoked_from == pool)
+				return true;
+		}
+	}
+	return false;
 }
 
 static int fjq_submit_when_room(struct fjq_pool *pool, struct fjq_job *job)
@@ -259,7 +264,7 @@ static int fjq_submit_when_room(struct fjq_pool *pool, struct fjq_job *job)
 	struct fjq_worker *w;
 	int err;
 
-	/* This may be the only thread that could make room. */
+	/* We may be holding up the only thread that could make room. */
 	if (fjq_working_in(pool))
 		return -EAGAIN;
 
@@ -303,8 +308,8 @@ static int fjq_submit_or_run(struct fjq_pool *pool, struct fjq_job *job)
  *
  * Context: Any but NMI.  If the pool waits or runs the job when it is full, this
  * may sleep, so under a spinlock use fjq_try_submit().  It refuses instead in an
- * interrupt, rather than wait in one of @pool's own tasks or callbacks, and
- * rather than run the job on a stack that is short.
+ * interrupt, rather than wait in one of @pool's own tasks or callbacks or in what
+ * they invoke, and rather than run the job on a stack that is short.
  * Return: 0 if the job was accepted, and so will complete.  -EAGAIN if the queue
  * is full, -ESHUTDOWN if the pool is shut down, -EBUSY if @job is in progress.
  */

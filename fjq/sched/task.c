@@ -22,6 +22,7 @@ void fjq_scope_init(struct fjq_scope *scope, struct fjq_scope *parent)
 	scope->parent = parent;
 	scope->memalloc = in_task() ? current->flags & FJQ_MEMALLOC_FLAGS : 0;
 	scope->signalled = NULL;
+	scope->invoked_from = NULL;
 }
 
 /* Take on the scope of @task, which comes from another thread or is a root. */

@@ -28,6 +28,7 @@ struct fjq_scope {
 	bool cancelled;			/* anyone may set it; orders nothing */
 	unsigned int memalloc;		/* PF_MEMALLOC_NOFS and _NOIO */
 	struct task_struct *signalled;	/* a fatal signal to it cancels */
+	struct fjq_pool *invoked_from;	/* a thread of it waits for these tasks, or NULL */
 	struct fjq_usage *usage;	/* where to add up the cost, or NULL */
 };
 
