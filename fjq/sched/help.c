@@ -256,7 +256,7 @@ static noinline struct fjq_task *fjq_help_steal(struct fjq_worker *w, struct fjq
 	fjq_help_unlink(w);
 	if (s.found) {
 		fjq_count(w, s.depth ? FJQ_STAT_HELP_CHAIN : FJQ_STAT_HELP_THIEF);
-		trace_fjq_help(w, s.victim, s.found);
+		trace_fjq_help(w, s.victim, fjq_task_function(s.found));
 	}
 	*victim = s.victim;
 	return s.found;

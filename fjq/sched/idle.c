@@ -5,6 +5,7 @@
 #include <linux/topology.h>
 #include <trace/events/fjq.h>
 
+#include "completer.h"
 #include "deque.h"
 #include "idle.h"
 #include "job.h"
@@ -25,7 +26,7 @@ static bool fjq_steal_from(struct fjq_worker *w, struct fjq_worker *victim)
 	w->next_victim = victim->id;
 	if (!fjq_deque_empty(&victim->deque))
 		fjq_wake_one(w->pool, true);
-	trace_fjq_steal(w, victim, task);
+	trace_fjq_steal(w, victim, fjq_task_function(task));
 	fjq_run_stolen(w, victim, task);
 	return true;
 }

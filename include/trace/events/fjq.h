@@ -56,13 +56,13 @@ TRACE_EVENT(fjq_task_start,
 );
 
 DECLARE_EVENT_CLASS(fjq_theft,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
-	TP_ARGS(w, victim, task),
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
+	TP_ARGS(w, victim, fn),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
 		__field(unsigned int, victim)
 		__field(pid_t, victim_pid)
-		__field(void *, fn)
+		__field(const void *, fn)
 	),
 	TP_fast_assign(
 		struct task_struct *thread;
@@ -73,7 +73,7 @@ DECLARE_EVENT_CLASS(fjq_theft,
 		rcu_read_unlock();
 		__entry->worker = w->id;
 		__entry->victim = victim->id;
-		__entry->fn = task->fn;
+		__entry->fn = fn;
 	),
 	TP_printk("worker=%u victim=%u victim_pid=%d fn=%ps", __entry->worker, __entry->victim,
 		  __entry->victim_pid, __entry->fn)
@@ -81,14 +81,14 @@ DECLARE_EVENT_CLASS(fjq_theft,
 
 /* By a free worker. */
 DEFINE_EVENT(fjq_theft, fjq_steal,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
-	TP_ARGS(w, victim, task)
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
+	TP_ARGS(w, victim, fn)
 );
 
 /* By a join. */
 DEFINE_EVENT(fjq_theft, fjq_help,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, struct fjq_task *task),
-	TP_ARGS(w, victim, task)
+	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
+	TP_ARGS(w, victim, fn)
 );
 
 DECLARE_EVENT_CLASS(fjq_worker,
