@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# Unload fjq and scan for leaks, if the kernel can.  The rig sees a report in the log.
+# Unload fjq and scan for leaks, if the kernel can.
 
 [ -e /sys/kernel/debug/kmemleak ] || exit 0
 rmmod fjq
@@ -8,5 +8,8 @@ rmmod fjq
 echo scan >/sys/kernel/debug/kmemleak
 sleep 6
 echo scan >/sys/kernel/debug/kmemleak
-head -n 60 /sys/kernel/debug/kmemleak >&2
+# kmemleak's own notice is too mild for the console, which is what the rig reads.
+if grep -m 60 . /sys/kernel/debug/kmemleak >&2; then
+	echo '<2>fjq-vm: memory leaks' >/dev/kmsg
+fi
 insmod /fjq.ko

@@ -35,6 +35,35 @@ static int joined_twice(struct fjq_worker *w, struct fjq_task *task)
 	return fjq_join(w, &child);
 }
 
+static int join_child(struct fjq_worker *w, struct fjq_task *task)
+{
+	return fjq_join(w, &child);
+}
+
+static int wrong_joiner(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct fjq_task sibling;
+
+	fjq_task_init(&sibling, join_child);
+	fjq_fork(w, &child);
+	fjq_call(w, &sibling);
+	return fjq_join(w, &child);
+}
+
+static int begin_blocking(struct fjq_worker *w, struct fjq_task *task)
+{
+	fjq_block_begin(w);
+	return 0;
+}
+
+static int left_blocked(struct fjq_worker *w, struct fjq_task *task)
+{
+	fjq_task_init(&child, begin_blocking);
+	fjq_call(w, &child);
+	fjq_block_end(w);
+	return 0;
+}
+
 static struct fjq_worker *borrowed;
 
 static void stranger_forks(struct work_struct *work)
@@ -138,6 +167,7 @@ static int __init faulty_init(void)
 		fjq_fn fn;
 	} faults[] = {
 		{ "unjoined", unjoined }, { "joined_twice", joined_twice },
+		{ "wrong_joiner", wrong_joiner }, { "left_blocked", left_blocked },
 		{ "wrong_thread", wrong_thread }, { "leaked_lock", leaked_lock },
 		{ "leaked_preempt", leaked_preempt }, { "use_after_free", use_after_free },
 		{ "wide_shift", wide_shift }, { "lock_order", lock_order }, { "race", race },
