@@ -64,6 +64,7 @@ static void agrees_with_the_kernels_sort(struct kunit *test)
 	check_sort(test, got + 1, want, 1000, 8, RANDOM, NULL);
 	check_sort(test, got, want, 5000, 8, RANDOM, swap_bytes);
 	KUNIT_EXPECT_EQ(test, fjq_sort(NULL, got, 2, 0, cmp_bytes, NULL, NULL), -EINVAL);
+	KUNIT_EXPECT_EQ(test, fjq_sort(NULL, got, 2, 8, NULL, NULL, NULL), -EINVAL);
 }
 
 /* McIlroy's adversary settles each value as late as it can, so that every pivot is bad. */

@@ -11,6 +11,8 @@
 #include <linux/log2.h>
 #include <linux/minmax.h>
 
+#include "sort.h"
+
 #define FJQ_SORT_INSERTION	8	/* at most this many: insertion sort */
 #define FJQ_SORT_SAMPLE		64	/* at least: a pivot from a larger sample */
 #define FJQ_SORT_FORK		2048	/* at least: worth a task */
@@ -20,7 +22,8 @@
 struct fjq_order {
 	size_t size;
 	size_t word;			/* @size, if elements move as one u32 or u64 */
-	cmp_r_func_t cmp;
+	cmp_r_func_t cmp;		/* NULL if the words are integers */
+	u64 sign;			/* their sign bit, if they have one */
 	swap_r_func_t exchange;
 	const void *priv;
 };
@@ -59,9 +62,17 @@ static __always_inline void fjq_swap(const struct fjq_order *order, void *a, voi
 	}
 }
 
-static bool fjq_less(const struct fjq_order *order, const void *a, const void *b)
+/* An unsigned number that sorts as the integer does. */
+static __always_inline u64 fjq_key(const struct fjq_order *order, const void *p, size_t word)
 {
-	return order->cmp(a, b, order->priv) < 0;
+	return (word == sizeof(u64) ? *(const u64 *)p : *(const u32 *)p) ^ order->sign;
+}
+
+static __always_inline bool fjq_less(const struct fjq_order *order, const void *a, const void *b)
+{
+	if (order->cmp)
+		return order->cmp(a, b, order->priv) < 0;
+	return fjq_key(order, a, order->word) < fjq_key(order, b, order->word);
 }
 
 static void fjq_insertion_sort(const struct fjq_order *order, void *base, size_t num)
@@ -103,10 +114,15 @@ static __always_inline void *fjq_sweep(const struct fjq_order *order, const void
 	size_t size = word ?: order->size;
 	const void *priv = order->priv;
 	cmp_r_func_t cmp = order->cmp;
+	u64 limit = cmp ? 0 : fjq_key(order, pivot, word);
 
 	for (; p != end; p += size) {
-		bool below = cmp(p, pivot, priv) < bound;
+		bool below;
 
+		if (cmp)
+			below = cmp(p, pivot, priv) < bound;
+		else
+			below = bound ? fjq_key(order, p, word) <= limit : fjq_key(order, p, word) < limit;
 		if (word || below)
 			fjq_swap(order, low, p, word);
 		low += below * size;
@@ -249,6 +265,29 @@ static int fjq_sort_run(struct fjq_worker *w, struct fjq_task *task)
 	return fjq_sort_serial(w, t->order, &large.range);
 }
 
+static int fjq_sort_by(struct fjq_pool *pool, void *base, size_t num, const struct fjq_order *order)
+{
+	struct fjq_sort_task root = { .order = order, .range = { .base = base, .num = num } };
+
+	if (num < 2)
+		return 0;
+	root.range.cuts_left = 2 * ilog2(num);
+	fjq_task_init(&root.task, fjq_sort_run);
+	return fjq_invoke(pool, &root.task);
+}
+
+/* For aligned integers of 4 or 8 bytes, which cost far less to compare than a call does. */
+int fjq_sort_integers(struct fjq_pool *pool, void *base, size_t num, size_t size, bool is_signed)
+{
+	struct fjq_order order = {
+		.size = size,
+		.word = size,
+		.sign = is_signed ? BIT_ULL(size * BITS_PER_BYTE - 1) : 0,
+	};
+
+	return fjq_sort_by(pool, base, num, &order);
+}
+
 /**
  * fjq_sort() - sort_r(), in parallel
  * @pool: NULL for the common pool
@@ -263,7 +302,8 @@ static int fjq_sort_run(struct fjq_worker *w, struct fjq_task *task)
  * comparisons whatever the input.  If it fails the elements are all still there.
  *
  * Context: Any that may sleep.
- * Return: As fjq_invoke(), or -EINVAL if @size is 0 or above INT_MAX.
+ * Return: As fjq_invoke(), or -EINVAL if @size is 0 or above INT_MAX, or there is no
+ * @cmp_func.
  */
 int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 	     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
@@ -274,17 +314,12 @@ int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 		.exchange = swap_func,
 		.priv = priv,
 	};
-	struct fjq_sort_task root = { .order = &order, .range = { .base = base, .num = num } };
 
-	if (!size || size > INT_MAX)
+	if (!size || size > INT_MAX || !cmp_func)
 		return -EINVAL;
-	if (num < 2)
-		return 0;
 	if (!swap_func && (size == sizeof(u64) || size == sizeof(u32)) &&
 	    IS_ALIGNED((unsigned long)base, size))
 		order.word = size;
-	root.range.cuts_left = 2 * ilog2(num);
-	fjq_task_init(&root.task, fjq_sort_run);
-	return fjq_invoke(pool, &root.task);
+	return fjq_sort_by(pool, base, num, &order);
 }
 EXPORT_SYMBOL_GPL(fjq_sort);

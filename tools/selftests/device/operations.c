@@ -125,16 +125,30 @@ TEST(sum_is_exact_for_every_type)
 	}
 }
 
+static void sort_agrees_with_qsort(void *got, size_t count)
+{
+	void *want = memcpy(map(count * width()), got, count * width());
+
+	qsort(want, count, width(), compare);
+	EQUAL(run_on_array("sort", got, count, NULL), 0);
+	EQUAL(memcmp(got, want, count * width()), 0);
+}
+
 TEST(sort_agrees_with_qsort_for_every_type)
 {
-	for (type = FJQ_TYPE_S32; type <= FJQ_TYPE_U64; type++) {
-		size_t count = 5000;
-		void *got = random_bytes(count * width());
-		void *want = memcpy(map(count * width()), got, count * width());
+	for (type = FJQ_TYPE_S32; type <= FJQ_TYPE_U64; type++)
+		sort_agrees_with_qsort(random_bytes(5000 * width()), 5000);
+}
 
-		qsort(want, count, width(), compare);
-		EQUAL(run_on_array("sort", got, count, NULL), 0);
-		EQUAL(memcmp(got, want, count * width()), 0);
+TEST(sort_orders_many_copies_of_each_extreme)
+{
+	for (type = FJQ_TYPE_S32; type <= FJQ_TYPE_U64; type++) {
+		uint64_t sign = 1ULL << (8 * width() - 1), extremes[] = { 0, sign - 1, sign, ~0ULL };
+		unsigned char *array = random_bytes(5000 * width());
+
+		for (size_t at = 0; at < 5000 * width(); at += width())
+			memcpy(array + at, &extremes[array[at] % 4], width());
+		sort_agrees_with_qsort(array, 5000);
 	}
 }
 

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FJQ_SORT_H
+#define _FJQ_SORT_H
+
+#include <linux/fjq.h>
+
+int fjq_sort_integers(struct fjq_pool *pool, void *base, size_t num, size_t size, bool is_signed);
+
+#endif /* _FJQ_SORT_H */
