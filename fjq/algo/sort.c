@@ -103,6 +103,23 @@ static void *fjq_pivot(const struct fjq_order *order, void *base, size_t num)
 	return a_b == fjq_less(order, b, c) ? b : c;
 }
 
+/* fjq_sweep() with no call.  @order is a copy, so that it stays in registers. */
+static __always_inline void *fjq_sweep_integers(struct fjq_order order, const void *pivot, int bound,
+						void *low, void *p, const void *end, size_t word)
+{
+	u64 key = fjq_key(&order, pivot, word);
+	/* With a @bound nothing is less than the pivot, so only its equals move. */
+	u64 from = bound ? key : 0, count = bound ? 1 : key;
+
+	for (; p != end; p += word) {
+		bool below = fjq_key(&order, p, word) - from < count;
+
+		fjq_swap(&order, low, p, word);
+		low += below * word;
+	}
+	return low;
+}
+
 /*
  * Move to @low each element of [@p, @end) that compares below @bound with @pivot,
  * and return the new @low.  Words are swapped whatever the comparison said, which
@@ -114,15 +131,12 @@ static __always_inline void *fjq_sweep(const struct fjq_order *order, const void
 	size_t size = word ?: order->size;
 	const void *priv = order->priv;
 	cmp_r_func_t cmp = order->cmp;
-	u64 limit = cmp ? 0 : fjq_key(order, pivot, word);
 
+	if (word && !cmp)
+		return fjq_sweep_integers(*order, pivot, bound, low, p, end, word);
 	for (; p != end; p += size) {
-		bool below;
+		bool below = cmp(p, pivot, priv) < bound;
 
-		if (cmp)
-			below = cmp(p, pivot, priv) < bound;
-		else
-			below = bound ? fjq_key(order, p, word) <= limit : fjq_key(order, p, word) < limit;
 		if (word || below)
 			fjq_swap(order, low, p, word);
 		low += below * size;
