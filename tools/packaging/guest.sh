@@ -4,6 +4,8 @@
 
 set -euo pipefail
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin
+# Or udevadm would do nothing in a chroot.
+export SYSTEMD_IGNORE_CHROOT=1
 trap 'echo "failed: $BASH_COMMAND"; tail -n 40 /tmp/log' ERR
 set -E
 
