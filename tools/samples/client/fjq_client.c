@@ -8,7 +8,7 @@ static unsigned int limit = 1000000;
 module_param(limit, uint, 0444);
 
 /* A task is embedded in its arguments and results, like a work_struct. */
-struct range {
+struct span {
 	struct fjq_task task;
 	unsigned int start, end;
 	unsigned int primes;
@@ -25,15 +25,15 @@ static bool is_prime(unsigned int n)
 
 static int count_primes(struct fjq_worker *w, struct fjq_task *task)
 {
-	struct range *r = container_of(task, struct range, task);
-	unsigned int middle = r->start + (r->end - r->start) / 2;
-	struct range low = { .start = r->start, .end = middle };
-	struct range high = { .start = middle, .end = r->end };
+	struct span *s = container_of(task, struct span, task);
+	unsigned int middle = s->start + (s->end - s->start) / 2;
+	struct span low = { .start = s->start, .end = middle };
+	struct span high = { .start = middle, .end = s->end };
 	int err;
 
-	if (r->end - r->start <= 64) {
-		for (unsigned int n = r->start; n < r->end; n++)
-			r->primes += is_prime(n);
+	if (s->end - s->start <= 64) {
+		for (unsigned int n = s->start; n < s->end; n++)
+			s->primes += is_prime(n);
 		return 0;
 	}
 
@@ -42,13 +42,13 @@ static int count_primes(struct fjq_worker *w, struct fjq_task *task)
 	fjq_fork(w, &high.task);		/* an idle CPU may take this half */
 	err = fjq_call(w, &low.task);
 	err = fjq_join(w, &high.task) ?: err;	/* always join, even after an error */
-	r->primes = low.primes + high.primes;
+	s->primes = low.primes + high.primes;
 	return err;
 }
 
 static int __init client_init(void)
 {
-	struct range all = { .end = limit };
+	struct span all = { .end = limit };
 	int err;
 
 	fjq_task_init(&all.task, count_primes);
