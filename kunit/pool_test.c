@@ -27,7 +27,7 @@ static void invalid_attributes_are_refused(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, PTR_ERR(fjq_pool_create(names[i], NULL)), -EINVAL);
 }
 
-static void a_plain_pool_has_a_worker_for_each_cpu(struct kunit *test)
+static void a_plain_pool_has_a_worker_per_cpu(struct kunit *test)
 {
 	struct fjq_pool *pool = fixture_pool(test, NULL);
 	struct probe *p = make_probes(test, 1);
@@ -263,7 +263,7 @@ static void destroy_races_with_submissions(struct kunit *test)
 
 static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(invalid_attributes_are_refused),
-	KUNIT_CASE(a_plain_pool_has_a_worker_for_each_cpu),
+	KUNIT_CASE(a_plain_pool_has_a_worker_per_cpu),
 	KUNIT_CASE(workers_and_spares_keep_to_cpus_and_nice),
 	KUNIT_CASE(a_full_queue_refuses),
 	KUNIT_CASE(a_full_queue_runs_in_the_caller),
