@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleep and wake: no work waits for a sleeper, and no sleeper burns a CPU. */
 
+#include "../fjq/sched/ids.h"
 #include "../fjq/sched/worker.h"
 #include "fixture.h"
 
@@ -193,7 +194,27 @@ JOB_TEST(no_spinning_while_a_thread_wants_the_cpu, ALONE)
 	put_task_struct(rival);
 }
 
+static void a_walk_meets_every_id_once_from_any_start(struct kunit *test)
+{
+	static const unsigned long ids[] = { 0x80000001, 0, ~0UL, 0x10 };
+
+	for (unsigned int nr = 1; nr <= 4 * BITS_PER_LONG; nr += 17) {
+		for (unsigned int first = 0; first < nr; first++) {
+			unsigned long id, want = find_next_bit_wrap(ids, nr, first);
+			unsigned int met = 0;
+
+			fjq_for_each_id_wrap(id, ids, nr, first) {
+				KUNIT_ASSERT_EQ(test, id, want);
+				want = find_next_bit_wrap(ids, nr, id + 1);
+				met++;
+			}
+			KUNIT_ASSERT_EQ(test, met, bitmap_weight(ids, nr));
+		}
+	}
+}
+
 static struct kunit_case wake_cases[] = {
+	KUNIT_CASE(a_walk_meets_every_id_once_from_any_start),
 	KUNIT_CASE(forks_wake_every_worker),
 	KUNIT_CASE(a_burst_of_jobs_wakes_every_worker),
 	KUNIT_CASE(a_lazy_fork_is_stolen_in_the_end),

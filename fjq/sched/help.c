@@ -30,6 +30,7 @@
 #include "block.h"
 #include "completer.h"
 #include "help.h"
+#include "ids.h"
 #include "task.h"
 #include "wake.h"
 #include "worker.h"
@@ -168,7 +169,7 @@ static void fjq_search_tree(struct fjq_search *s, struct fjq_tree *tree)
 	unsigned int nr_ids = fjq_nr_ids(pool);
 	unsigned long id;
 
-	for_each_set_bit(id, pool->active, nr_ids) {
+	fjq_for_each_id(id, pool->active, nr_ids) {
 		struct fjq_tree_member member = { pool->workers[id], tree };
 
 		if (fjq_still_in_tree(&member) &&

@@ -8,6 +8,7 @@
 #include "completer.h"
 #include "deque.h"
 #include "idle.h"
+#include "ids.h"
 #include "job.h"
 #include "task.h"
 #include "wake.h"
@@ -35,7 +36,7 @@ static bool fjq_steal_near(struct fjq_worker *w, const struct cpumask *cpus, int
 {
 	int cpu;
 
-	for_each_cpu_wrap(cpu, cpus, self) {
+	fjq_for_each_id_wrap(cpu, cpumask_bits(cpus), nr_cpu_ids, self) {
 		struct fjq_thread *t = READ_ONCE(w->pool->on_cpu[cpu]);
 
 		if (t && test_bit(t->w.id, w->pool->active) && fjq_steal_from(w, &t->w))
@@ -48,7 +49,7 @@ static bool fjq_steal_near(struct fjq_worker *w, const struct cpumask *cpus, int
 bool fjq_find_work(struct fjq_worker *w)
 {
 	struct fjq_pool *pool = w->pool;
-	unsigned int nr_ids = fjq_nr_ids(pool);
+	unsigned int nr_ids = fjq_nr_ids(pool), first = w->next_victim;
 	int cpu = raw_smp_processor_id();
 	unsigned long id;
 
@@ -58,7 +59,7 @@ bool fjq_find_work(struct fjq_worker *w)
 		return true;
 	if (nr_node_ids > 1 && fjq_steal_near(w, cpumask_of_node(cpu_to_node(cpu)), cpu))
 		return true;
-	for_each_set_bit_wrap(id, pool->active, nr_ids, w->next_victim) {
+	fjq_for_each_id_wrap(id, pool->active, nr_ids, first) {
 		if (fjq_steal_from(w, pool->workers[id]))
 			return true;
 	}

@@ -24,11 +24,11 @@
  * it has nothing to do, and an idle pool has none.
  */
 
-#include <linux/bitmap.h>
 #include <trace/events/fjq.h>
 
 #include "../compat.h"
 #include "deque.h"
+#include "ids.h"
 #include "job.h"
 #include "spare.h"
 #include "wake.h"
@@ -84,7 +84,7 @@ bool fjq_wake_one(struct fjq_pool *pool, bool politely)
 	bool passed_over = false;
 	unsigned long id;
 
-	for_each_set_bit_wrap(id, pool->idle, pool->nr_workers, first) {
+	fjq_for_each_id_wrap(id, pool->idle, pool->nr_workers, first) {
 		struct fjq_worker *w = pool->workers[id];
 
 		if (politely && READ_ONCE(fjq_thread_of(w)->has_guest))
@@ -120,13 +120,14 @@ static void fjq_claim_host(struct fjq_worker *w)
 /* Wake the joins that wait for something to help @w with. */
 void fjq_wake_watchers(struct fjq_worker *w)
 {
-	unsigned long id;
+	unsigned long id, nr_ids;
 
 	if (!(atomic_read(&w->doorbell) & FJQ_BELL_JOINER))
 		return;
 	/* WATCH: a full barrier, which pairs with those in fjq_watch(). */
 	atomic_fetch_andnot(FJQ_BELL_JOINER, &w->doorbell);
-	for_each_set_bit(id, w->watchers, fjq_nr_ids(w->pool))
+	nr_ids = fjq_nr_ids(w->pool);
+	fjq_for_each_id(id, w->watchers, nr_ids)
 		fjq_wake_marked(w->pool->workers[id], w->watchers);
 }
 
@@ -153,7 +154,7 @@ bool fjq_work_queued(struct fjq_pool *pool)
 
 	if (fjq_job_queued(pool))
 		return true;
-	for_each_set_bit(id, pool->active, nr_ids) {
+	fjq_for_each_id(id, pool->active, nr_ids) {
 		if (!fjq_deque_empty(&pool->workers[id]->deque))
 			return true;
 	}
@@ -169,7 +170,7 @@ bool fjq_listen(struct fjq_pool *pool)
 
 	/* IDLE: pairs with fjq_doorbell_ring() and fjq_job_offer(). */
 	fjq_mb();
-	for_each_set_bit(id, pool->active, nr_ids) {
+	fjq_for_each_id(id, pool->active, nr_ids) {
 		fjq_doorbell_set(pool->workers[id], FJQ_BELL_IDLE);
 		anyone_active = true;
 	}
@@ -193,9 +194,9 @@ static bool fjq_tick_work(struct fjq_pool *pool)
 	bool again = false;
 	unsigned long id;
 
-	if (!bitmap_empty(pool->idle, pool->nr_workers) || fjq_spare_due(pool)) {
+	if (fjq_next_id(pool->idle, pool->nr_workers, 0) < pool->nr_workers || fjq_spare_due(pool)) {
 		/* A polite fork leaves its doorbell clear although a worker sleeps. */
-		for_each_set_bit(id, pool->active, nr_ids)
+		fjq_for_each_id(id, pool->active, nr_ids)
 			again |= fjq_doorbell_set(pool->workers[id], FJQ_BELL_IDLE);
 		if (fjq_work_queued(pool))
 			again |= fjq_wake_one(pool, false);
