@@ -29,7 +29,8 @@ test-debug:				## the same under KASAN, UBSAN and lockdep, and misuse
 
 test-faults:				## KCSAN, kmemleak, fault injection and suspend
 	@tools/vm/setup guest kernel test
-	@tools/selftests/run checkers kunit:x86-debug ioctls:x86-debug faults:x86-debug suspend
+	@tools/selftests/run checkers patching kunit:x86-debug ioctls:x86-debug \
+		faults:x86-debug suspend
 
 test-install:				## the packages and "make install", in a Debian guest
 	@tools/vm/setup guest deb install
