@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The deque alone, without workers or pools. */
 
+#include <linux/hash.h>
 #include <linux/prandom.h>
+#include <linux/sizes.h>
 
 #include "../fjq/sched/deque.h"
 #include "fixture.h"
@@ -9,6 +11,7 @@
 #define CAPACITY	8
 #define NR_TASKS	32
 #define NR_THIEVES	2
+#define COLD_BYTES	SZ_32M
 
 struct rig {
 	struct fjq_deque dq;
@@ -259,9 +262,26 @@ static int thief_main(void *arg)
 	return 0;
 }
 
+/*
+ * Stores that miss the cache hold back those behind them, so a pop that lacked its
+ * barrier would stay hidden from thieves for long.  took() is a barrier, and comes last.
+ */
+static void pop_all_behind_slow_stores(struct rig *r, u8 *cold, u32 dice)
+{
+	int popped[NR_TASKS], count = 0;
+
+	for (int i = 0; i < 16; i++)
+		WRITE_ONCE(cold[(dice + i * GOLDEN_RATIO_32) % COLD_BYTES], 1);
+	while (count < NR_TASKS && (popped[count] = pop(r)) >= 0)
+		count++;
+	while (count--)
+		took(r, popped[count]);
+}
+
 /* stdexec#1755: the depth swings across the ring's capacity. */
 static void owner_against_thieves(struct kunit *test)
 {
+	u8 *cold = fixture_array(test, COLD_BYTES, 1);
 	struct task_struct *thieves[NR_THIEVES];
 	unsigned long end = jiffies + PATIENCE;
 	struct rig *r = test->priv;
@@ -284,8 +304,7 @@ static void owner_against_thieves(struct kunit *test)
 		n = first + prandom_u32_state(&rnd) % depth;
 		if (fjq_deque_remove(&r->dq, &r->tasks[n]))
 			took(r, n);
-		while ((n = pop(r)) >= 0)
-			took(r, n);
+		pop_all_behind_slow_stores(r, cold, prandom_u32_state(&rnd));
 	}
 
 	for (int i = 0; i < NR_THIEVES; i++) {

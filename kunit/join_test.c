@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every case of a join, each forced, and proved by the counters. */
 
+#include "../fjq/sched/help.h"
 #include "fixture.h"
 
 JOB_TEST(join_on_top, ALONE)
@@ -206,6 +207,30 @@ JOB_TEST(join_leaves_strangers_alone, .nr_workers = 3, NO_SPARES)
 	KUNIT_EXPECT_PTR_NE(test, p[3].thread, current);
 }
 
+/*
+ * A task can finish just after a helper has read who its thief is.  A state that has
+ * both stands for those two reads.  By then the thief's deque holds a stranger.
+ */
+JOB_TEST(a_helper_leaves_a_thief_that_has_finished, .nr_workers = 2, NO_SPARES)
+{
+	struct probe *p = make_probes(test, 3);
+	struct fjq_search s = { .w = w };
+	struct fjq_task seen;
+
+	p[0].held = true;
+	fork_until_stolen(w, &p[0]);
+	seen.state = READ_ONCE(p[0].task.state) | FJQ_TASK_DONE;
+	let_go(&p[0]);
+	fjq_join(w, &p[0].task);
+
+	p[1].child = &p[2];
+	probe_occupy(fjq_pool_of(w), &p[1]);
+	fjq_search(&s, &seen);
+	KUNIT_EXPECT_PTR_EQ(test, s.victim, fjq_pool_of(w)->workers[!w->id]);
+	KUNIT_EXPECT_NULL(test, s.found);
+	KUNIT_EXPECT_EQ(test, probe_finish(&p[1]), 0);
+}
+
 struct tick {
 	struct fjq_task task;
 	int runs;
@@ -300,6 +325,7 @@ static struct kunit_case join_cases[] = {
 	KUNIT_CASE(join_wakes_when_the_thief_forks),
 	KUNIT_CASE(join_helps_the_thiefs_thief),
 	KUNIT_CASE(join_leaves_strangers_alone),
+	KUNIT_CASE(a_helper_leaves_a_thief_that_has_finished),
 	KUNIT_CASE(a_million_forks_before_a_join),
 	KUNIT_CASE(call_all_runs_all_and_returns_the_first_error),
 	KUNIT_CASE(cancelled_tasks_do_not_start),

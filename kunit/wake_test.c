@@ -107,14 +107,21 @@ static void a_lazy_fork_is_stolen_in_the_end(struct kunit *test)
 JOB_TEST(a_fork_wakes_without_the_tick, .nr_workers = 2, NO_SPARES)
 {
 	struct fjq_pool *pool = fjq_pool_of(w);
-	struct probe *p = make_probes(test, 2);
+	struct probe *p = make_probes(test, 3);
 
 	EXPECT_SOON(test, !bitmap_empty(pool->idle, 2) && !atomic_cmpxchg(&pool->ticks_left, 0, 1));
 	for (int i = 0; i < 2; i++) {
-		unsigned long sleeps = counted(w, IDLE_SLEEP);
+		unsigned long sleeps;
 
+		p[i].held = true;
 		fjq_fork(w, &p[i].task);
-		EXPECT_SOON(test, runs(&p[i]) && counted(w, IDLE_SLEEP) > sleeps);
+		EXPECT_SOON(test, runs(&p[i]));
+		/* This fork finds nobody to wake, so the next sleeper must set the doorbell. */
+		fjq_fork(w, &p[2].task);
+		KUNIT_EXPECT_TRUE(test, fjq_unfork(w, &p[2].task));
+		sleeps = counted(w, IDLE_SLEEP);
+		let_go(&p[i]);
+		EXPECT_SOON(test, counted(w, IDLE_SLEEP) > sleeps);
 		fjq_join(w, &p[i].task);
 	}
 	atomic_set(&pool->ticks_left, 0);

@@ -27,6 +27,7 @@
 
 #include <trace/events/fjq.h>
 
+#include "../compat.h"
 #include "block.h"
 #include "completer.h"
 #include "help.h"
@@ -37,17 +38,6 @@
 
 /* Jiffies, so that at least one whole tick passes. */
 #define FJQ_JOIN_RECHECK	2
-
-/* One look for a task to help with. */
-struct fjq_search {
-	struct fjq_worker *w;
-	bool watch;			/* ask to be woken by the workers it passes */
-	bool asked;			/* and one of them had not been asked before */
-	bool incomplete;		/* a lock was busy: look again before sleeping */
-	unsigned int depth;		/* of @victim along the chain */
-	struct fjq_worker *victim;
-	struct fjq_task *found;
-};
 
 /* Let helpers follow @w to the thief of @task. */
 void fjq_help_link(struct fjq_worker *w, struct fjq_task *task)
@@ -178,13 +168,14 @@ static void fjq_search_tree(struct fjq_search *s, struct fjq_tree *tree)
 	}
 }
 
-static void fjq_search(struct fjq_search *s, struct fjq_task *task)
+void fjq_search(struct fjq_search *s, struct fjq_task *task)
 {
 	if (fjq_task_state(task) & FJQ_TASK_TREE)
 		fjq_search_tree(s, container_of(task, struct fjq_tree, task));
 	else
 		fjq_search_chain(s, task);
 }
+FJQ_EXPORT_FOR_KUNIT(fjq_search);
 
 /*
  * Sleep, unless a last look finds a reason not to.  Like a worker going idle,

@@ -152,6 +152,16 @@ TEST(sort_orders_many_copies_of_each_extreme)
 	}
 }
 
+TEST(sort_tells_copies_from_their_neighbours)
+{
+	uint32_t *array = random_bytes(5000 * sizeof(*array));
+
+	type = FJQ_TYPE_U32;
+	for (int i = 0; i < 5000; i++)
+		array[i] %= 200;
+	sort_agrees_with_qsort(array, 5000);
+}
+
 TEST(scan_gives_running_totals_for_every_type)
 {
 	for (type = FJQ_TYPE_S32; type <= FJQ_TYPE_U64; type++) {
