@@ -11,7 +11,7 @@ cpus=/sys/devices/system/cpu
 flip_cpus() {
 	local online
 
-	for online in $(find $cpus/cpu[1-9]* -name online | shuf -n 3); do
+	for online in $(find $cpus -path '*/cpu[1-9]*/online' | shuf -n 3); do
 		echo $((1 - $(cat "$online"))) >"$online"
 	done
 }
