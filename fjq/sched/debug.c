@@ -6,8 +6,9 @@
  */
 
 #include <linux/delay.h>
+#include <linux/jhash.h>
 #include <linux/moduleparam.h>
-#include <linux/random.h>
+#include <linux/percpu.h>
 #include <linux/sched.h>
 
 #include "completer.h"
@@ -68,12 +69,19 @@ static unsigned int race_delay;
 module_param(race_delay, uint, 0644);
 MODULE_PARM_DESC(race_delay, "Dawdle in one race window out of this many (default: 0, never)");
 
+static DEFINE_PER_CPU(u32, windows);	/* only through this_cpu operations */
+
+/* Some windows are under a raw spinlock, where get_random_u32() may not take its lock. */
 void fjq_race_window(void)
 {
 	unsigned int one_in = READ_ONCE(race_delay);
+	u32 dice;
 
-	if (one_in && !(get_random_u32() % one_in))
-		udelay(get_random_u32() % 100);
+	if (!one_in)
+		return;
+	dice = jhash_1word(this_cpu_inc_return(windows), raw_smp_processor_id());
+	if (!(dice % one_in))
+		udelay(dice / one_in % 100);
 }
 EXPORT_SYMBOL_GPL(fjq_race_window);
 #endif
