@@ -32,6 +32,7 @@ kbuild() {
 	[[ $kernel_name != *-debug ]] || flags+=" -DCONFIG_FJQ_RACE_DELAYS"
 	# Debug information doubles the time, and its BTF form needs pahole.
 	[[ $kernel_name != stock-* ]] || extra=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES=)
+	[ "$kernel_name" != stock-7.3 ] || extra+=(CC="$vm/older-gcc")
 	[ "${FJQ_VARIANT:-}" != gcov ] || extra=(GCOV_PROFILE=y)
 	env -u MAKEFLAGS make -s -C "$kernel_dir/build" -j"$(nproc)" ARCH=$arch M="$1" \
 		KCPPFLAGS="$flags" "${extra[@]}" "${@:2}"

@@ -38,14 +38,15 @@ read_index() {
 	step "reading the index of Debian $1" private_apt "$1" apt-get update --error-on=any
 }
 
-# package_field SUITE PACKAGE FIELD
+# package_field SUITE 'PACKAGE...' FIELD
 package_field() {
-	private_apt "$1" apt-cache show --no-all-versions "$2" | sed -n "s/^$3: //p"
+	# shellcheck disable=SC2086
+	private_apt "$1" apt-cache show --no-all-versions $2 | sed -n "s/^$3: //p"
 }
 
-# depends SUITE PACKAGE REGEX: the names of its dependencies that match.
+# depends SUITE 'PACKAGE...' REGEX: the names of their dependencies that match.
 depends() {
-	package_field "$1" "$2" Depends | tr ',|' '\n' | awk '{ print $1 }' | grep -E "$3"
+	package_field "$1" "$2" Depends | tr ',|' '\n' | awk '{ print $1 }' | grep -E "$3" | sort -u
 }
 
 download() {

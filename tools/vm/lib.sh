@@ -69,3 +69,26 @@ step() {
 	rm -f "$log" "$log.failed"
 	[ $status = 0 ] || die "$title failed"
 }
+
+# run_prove PROGRAM TEST...: "PROGRAM TEST" prints TAP.  prove fails a test that has a
+# "not ok", has no plan, gives more or fewer results than it planned, or exits with an error.
+run_prove() {
+	need prove
+	cd "$(dirname "$1")"
+	prove --norc --timer --failures --comments ${VERBOSE:+--verbose} \
+		--jobs "${JOBS:-$(nproc)}" --exec "./${1##*/}" "${@:2}"
+}
+
+# tap NAME COMMAND...: run a COMMAND that prints TAP.  If it fails, add a line that gives
+# the rig's reason, since a program that was killed cannot say so itself.
+tap() {
+	local errors reason status=0
+
+	errors=$(mktemp)
+	{ "${@:2}" 2>&1 >&3 3>&- | tee "$errors" >&2; } 3>&1 || status=$?
+	reason="ended with status $status"
+	[ $status != 125 ] || reason=$(sed -n 's/^fjq: //p' "$errors" | tail -n1)
+	rm "$errors"
+	[ $status = 0 ] || printf '\nnot ok - %s: %s\n' "$1" "$reason"
+	return $status
+}
