@@ -9,6 +9,7 @@
 #include <linux/export.h>
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
+#include <linux/uio.h>
 
 #ifndef FJQ_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -18,6 +19,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* The first releases of 6.1 lack this name. */
+#ifndef ITER_DEST
+#define ITER_DEST			READ
 #endif
 
 #ifndef kzalloc_obj
