@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool's attributes, its queue's limit, and its end. */
 
+#include <linux/sched/isolation.h>
+
 #include "fixture.h"
 
 static void invalid_attributes_are_refused(struct kunit *test)
@@ -27,12 +29,15 @@ static void invalid_attributes_are_refused(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, PTR_ERR(fjq_pool_create(names[i], NULL)), -EINVAL);
 }
 
-static void a_plain_pool_has_a_worker_per_cpu(struct kunit *test)
+static void a_plain_pool_has_a_worker_per_housekeeping_cpu(struct kunit *test)
 {
 	struct fjq_pool *pool = fixture_pool(test, NULL);
 	struct probe *p = make_probes(test, 1);
+	unsigned int cpu, cpus = 0;
 
-	KUNIT_EXPECT_EQ(test, fjq_pool_workers(pool), num_present_cpus());
+	for_each_present_cpu(cpu)
+		cpus += housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_WQ);
+	KUNIT_EXPECT_EQ(test, fjq_pool_workers(pool), cpus);
 	KUNIT_ASSERT_EQ(test, probe_submit(pool, p), 0);
 	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
 	KUNIT_EXPECT_EQ(test, p->nice, 0);
@@ -263,7 +268,7 @@ static void destroy_races_with_submissions(struct kunit *test)
 
 static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(invalid_attributes_are_refused),
-	KUNIT_CASE(a_plain_pool_has_a_worker_per_cpu),
+	KUNIT_CASE(a_plain_pool_has_a_worker_per_housekeeping_cpu),
 	KUNIT_CASE(workers_and_spares_keep_to_cpus_and_nice),
 	KUNIT_CASE(a_full_queue_refuses),
 	KUNIT_CASE(a_full_queue_runs_in_the_caller),

@@ -49,6 +49,5 @@ while [ "$(date +%s)" -lt $end ]; do
 	spell
 	seed=$((seed + 1))
 done
-sh leaks.sh
 echo $total
 [ $total != 0 ]

@@ -2,7 +2,8 @@
 /*
  * Usage: selftests GROUP [signals]
  *
- * With "signals", a handler without SA_RESTART interrupts every test all the time.
+ * Prints TAP.  With "signals", a handler without SA_RESTART interrupts every test all
+ * the time.
  */
 
 #include <endian.h>
@@ -24,6 +25,7 @@ int dev;
 
 void test_add(const char *group, const char *name, void (*run)(void))
 {
+	CHECK(nr_tests < (int)ARRAY_SIZE(tests));
 	tests[nr_tests++] = (struct test) { group, name, run };
 }
 
@@ -201,8 +203,17 @@ static void ignore(int sig)
 {
 }
 
-static bool passes(const struct test *test, bool signals)
+static long long pinned_pages(void)
 {
+	set_number("/proc/sys/vm/stat_refresh", 1);
+	return get_number("/proc/vmstat", "nr_foll_pin_acquired") -
+	       get_number("/proc/vmstat", "nr_foll_pin_released");
+}
+
+/* Returns "" if @test passes, and otherwise words to follow its name. */
+static const char *verdict_on(const struct test *test, bool signals)
+{
+	long long pinned = pinned_pages();
 	long long max_jobs = get_number(PARAMETERS "max_jobs", "");
 	long long max_scratch = get_number(PARAMETERS "max_scratch", "");
 	long long references = get_number("/sys/module/fjq/refcnt", "");
@@ -222,33 +233,40 @@ static bool passes(const struct test *test, bool signals)
 	}
 	status = reap(pid);
 
-	/* No test leaves a job, a descriptor or a pinned page behind. */
 	open_gate();
-	SOON(!get_number("/sys/module/fjq_test_ops/refcnt", ""));
-	SOON(get_number("/sys/module/fjq/refcnt", "") == references);
-	set_number("/proc/sys/vm/stat_refresh", 1);
-	EQUAL(get_number("/proc/vmstat", "nr_foll_pin_acquired"),
-	      get_number("/proc/vmstat", "nr_foll_pin_released"));
 	set_number(PARAMETERS "max_jobs", max_jobs);
 	set_number(PARAMETERS "max_scratch", max_scratch);
-	return !status;
+	if (!EVENTUALLY(!get_number("/sys/module/fjq_test_ops/refcnt", "")))
+		return ": leaks a job";
+	if (!EVENTUALLY(get_number("/sys/module/fjq/refcnt", "") == references))
+		return ": leaks a reference to fjq.ko";
+	if (pinned_pages() != pinned)
+		return ": leaks pinned pages";
+	if (WIFSIGNALED(status))
+		return ": was killed";
+	return status ? ": failed" : "";
 }
 
 int main(int argc, char **argv)
 {
 	bool all_passed = true;
+	int planned = 0;
 
 	setlinebuf(stdout);
 	CHECK(argc > 1);
+	for (const struct test *test = tests; test < tests + nr_tests; test++)
+		planned += !strcmp(test->group, argv[1]);
+	CHECK(planned);
+	printf("1..%d\n", planned);
+
 	for (const struct test *test = tests; test < tests + nr_tests; test++) {
-		bool passed;
+		const char *verdict;
 
 		if (strcmp(test->group, argv[1]))
 			continue;
-		passed = passes(test, argc > 2);
-		printf("%s %s%s%s\n", passed ? "ok" : "not ok", test->name,
-		       sizeof(long) == 4 ? ", 32-bit" : "", argc > 2 ? ", under signals" : "");
-		all_passed &= passed;
+		verdict = verdict_on(test, argc > 2);
+		printf("%s - %s%s\n", *verdict ? "not ok" : "ok", test->name, verdict);
+		all_passed &= !*verdict;
 	}
 	return !all_passed;
 }

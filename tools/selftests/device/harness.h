@@ -37,12 +37,14 @@ void check_equal(long long got, long long want, const char *what, const char *fi
 #define EQUAL(got, want)	check_equal(got, want, #got, __FILE__, __LINE__)
 #define CHECK(cond)		check_equal(!!(cond), true, #cond, __FILE__, __LINE__)
 
-/* For about a minute. */
-#define SOON(cond) do {							\
+/* Whether @cond comes true within about a minute. */
+#define EVENTUALLY(cond) ({						\
 	for (int tries = 0; tries < 30000 && !(cond); tries++)		\
 		nap_us(2000);						\
-	CHECK(cond);							\
-} while (0)
+	(cond);								\
+})
+
+#define SOON(cond)		check_equal(!!EVENTUALLY(cond), true, #cond, __FILE__, __LINE__)
 
 extern int dev;
 

@@ -119,14 +119,15 @@ TEST(a_fault_while_collecting_loses_no_job)
 TEST(usage_adds_up)
 {
 	struct fjq_request request = on_file("verity", sparse_file(4 * MIB), 0, 4 * MIB);
-	struct fjq_worker_usage usage[65];
+	unsigned int rows = get_number("/sys/kernel/fjq/dev/workers", "") + 1;
+	struct fjq_worker_usage *usage = map((rows + 1) * sizeof(*usage));
 	uint64_t cpu_ns = 0, tasks = 0;
 
 	fjq_request_arg(&request, FJQ_VERITY_BLOCK_SIZE, 65536);
 	request.result.usage = (uintptr_t)usage;
-	request.result.nr_usage = ARRAY_SIZE(usage);
+	request.result.nr_usage = rows + 1;
 	EQUAL(fjq_run(dev, &request), 0);
-	EQUAL(request.result.nr_usage, get_number("/sys/kernel/fjq/dev/workers", "") + 1);
+	EQUAL(request.result.nr_usage, rows);
 	for (unsigned int i = 0; i < request.result.nr_usage; i++) {
 		cpu_ns += usage[i].cpu_ns;
 		tasks += usage[i].tasks;

@@ -136,11 +136,14 @@ TEST(refuses_scratch_past_the_limit)
 	refused(on_file("verity", sparse_file(4 * MIB), 0, 4 * MIB), -ENOBUFS, "max_scratch");
 }
 
+/* Each thread needs some 70,000 bytes for a leaf of a megabyte.  There are twice as many leaves. */
 TEST(scratch_is_given_back_as_a_job_goes)
 {
-	struct fjq_request request = on_file("verity", sparse_file(12 * MIB), 0, 12 * MIB);
+	uint64_t threads = get_number("/sys/kernel/fjq/dev/workers", "") + 4;
+	uint64_t length = 2 * threads * MIB;
+	struct fjq_request request = on_file("verity", sparse_file(length), 0, length);
 
-	set_number(PARAMETERS "max_scratch", 6 * 70000);
+	set_number(PARAMETERS "max_scratch", threads * 70000);
 	EQUAL(fjq_run(dev, &request), 0);
 }
 

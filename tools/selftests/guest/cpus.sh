@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 7
+
 cpu=/sys/devices/system/cpu
 
 # openzfs/zfs#8908

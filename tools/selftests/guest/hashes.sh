@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 32
+
 head -c 2200000 /dev/urandom >random
 
 # same_as_fsverity OPTIONS BOUNDARY...: files of a byte less than each, that, and a byte more.

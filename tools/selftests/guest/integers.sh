@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 31
+
 head -c 24000 /dev/urandom >raw
 od -An -v -td8 -w8 raw | tr -d ' ' >numbers
 /usr/bin/sort -n numbers >sorted

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# For tests that run in the guest's shell.  Each check prints one line of TAP.
+# For tests that are shell scripts.  Each check prints one line of TAP.
+
+# plan COUNT: say first how many checks will follow, so that a missing one is a failure.
+plan() {
+	echo "1..$1"
+}
 
 # is TITLE GOT WANT
 is() {
 	if [ "$2" = "$3" ] && [ -n "$3" ]; then
-		echo "ok $1"
+		printf 'ok - %s\n' "$1"
 	else
 		printf 'got: %s\nwanted: %s\n' "$2" "$3" | head -n 20 | sed 's/^/# /'
-		echo "not ok $1"
+		printf 'not ok - %s\n' "$1"
 	fi
 }
 
@@ -16,7 +21,7 @@ is() {
 matches() {
 	# shellcheck disable=SC2254
 	case $2 in
-	$3) echo "ok $1" ;;
+	$3) printf 'ok - %s\n' "$1" ;;
 	*) is "$1" "$2" "something like $3" ;;
 	esac
 }

@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 1
+
 nth=0 wrong=0
 rmmod fjq
 while :; do

@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 1
+
 key=/proc/sys/kernel/sched_schedstats
 for _ in 1 2 3; do
 	while :; do usleep 1; done &

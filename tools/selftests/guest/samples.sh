@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 19
+
 insmod fjq_client.ko && rmmod fjq_client
 matches 'the client' "$(dmesg)" '*fjq_client: 78498 primes below 1000000*'
 # oneTBB#371: it is unloaded with its job in flight.

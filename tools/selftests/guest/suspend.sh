@@ -5,6 +5,8 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
+plan 3
+
 insmod fjq_test_ops.ko
 echo 1 >/sys/module/suspend/parameters/pm_test_delay
 echo freezer >/sys/power/pm_test
@@ -16,4 +18,4 @@ is 'suspend with jobs in flight' "$(echo freeze >/sys/power/state && echo resume
 echo 1 >/sys/module/fjq_test_ops/parameters/gate
 wait
 is 'they finish afterwards' "$(cat waited)" xxxx
-cat ran
+is 'and so does FJQ_IOC_RUN' "$(xargs <ran)" '1..1 ok - a_run_outlasts_a_suspend'

@@ -8,6 +8,9 @@
 pool=/sys/kernel/fjq/dev
 workers=/sys/kernel/debug/fjq/workers
 
+plan 32
+
+# No job has run yet, so there is no spare.
 matches 'threads show their pool and CPU' "$(ps)" '*fjq-common/0*fjq-common/1*fjq-dev/0*fjq-dev/1*'
 is 'the settings' "$(cd $pool && cat cpus nice workers spares max_spares keep_alive_ms queued \
 	max_queued when_full oldest_first | xargs)" '0-1 0 2 0 256 5000 0 0 refuse 0'
