@@ -3,12 +3,15 @@
 
 KDIR ?= /lib/modules/$(or $(KVER),$(shell uname -r))/build
 
+# A module must be built by the kind of compiler that built its kernel.
+LLVM ?= $(shell grep -qsx CONFIG_CC_IS_CLANG=y '$(KDIR)/.config' && echo 1)
+
 all: module tools			## the module, fjqctl and libfjq
 
 module:					## fjq/fjq.ko, for the running kernel or KDIR=
 	@test -e '$(KDIR)/Makefile' || { \
 		echo "There are no kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
-	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $(LLVM:%=LLVM=%) modules
 
 tools:					## .build/fjqctl and libfjq
 	$(MAKE) -C tools
@@ -25,12 +28,23 @@ test:					## KUnit and the selftests, in guests
 
 test-debug:				## the same under KASAN, UBSAN and lockdep, and misuse
 	@tools/vm/setup guest kernel test
-	@tools/selftests/run kunit:uml:1 kunit:uml-debug device:uml-debug misuse
+	@tools/selftests/run debug
+
+test-x86:				## the lock-free code on x86's own barriers, under KCSAN
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run x86
+
+test-disk:				## the device on Debian's 7.3, on ext4 and on overlayfs
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run disks
+
+test-compat:				## the last release's programs and modules, on this fjq
+	@tools/vm/setup guest kernel test
+	@tools/compat/run
 
 test-faults:				## KCSAN, kmemleak, fault injection and suspend
 	@tools/vm/setup guest kernel test
-	@tools/selftests/run checkers patching kunit:x86-debug ioctls:x86-debug \
-		faults:x86-debug suspend
+	@tools/selftests/run faults
 
 test-install:				## the packages and "make install", in a Debian guest
 	@tools/vm/setup guest deb install
@@ -82,7 +96,7 @@ clean:					## remove what was built here; the cache stays
 	rm -rf .build
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
-.PHONY: all module tools demo test test-debug test-faults test-install test-ports lint models \
-	torture fuzz mutants coverage bench docs deb clean help
+.PHONY: all module tools demo test test-debug test-x86 test-disk test-compat test-faults \
+	test-install test-ports lint models torture fuzz mutants coverage bench docs deb clean help
