@@ -2,8 +2,10 @@
 # For building outside a kernel tree.  Inside one, fjq/Kconfig decides.
 
 export CONFIG_FJQ := m
+export CONFIG_FJQ_DEV ?= y
 
 subdir-ccflags-y += -I$(src)/include
+subdir-ccflags-$(CONFIG_FJQ_DEV) += -DCONFIG_FJQ_DEV
 
 obj-m += fjq/
 obj-$(CONFIG_FJQ_KUNIT_TEST) += kunit/

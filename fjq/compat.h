@@ -8,6 +8,7 @@
 
 #include <linux/export.h>
 #include <linux/hrtimer.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -20,6 +21,21 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	timer->function = function;
 }
 #endif
+
+#ifndef FJQ_HAVE_TASK_IS_RUNNABLE
+#define task_is_runnable(p)		((p)->on_rq)
+#endif
+
+/* Before 6.17, only SMP kernels have the field. */
+static inline bool fjq_task_on_cpu(struct task_struct *p)
+{
+#ifdef CONFIG_SMP
+	/* Pairs with the release in the scheduler's finish_task(). */
+	return smp_load_acquire(&p->on_cpu);
+#else
+	return p == current;
+#endif
+}
 
 /* The first releases of 6.1 lack this name. */
 #ifndef ITER_DEST

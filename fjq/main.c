@@ -4,42 +4,64 @@
 
 #include "dev/device.h"
 #include "ops/ops.h"
-#include "sched/debugfs.h"
-#include "sched/pool.h"
+#include "sched/entry/start.h"
+#include "sched/watch/debugfs.h"
+#include "sched/watch/sysfs.h"
+#include "sched/watch/watchdog.h"
 
-static int __init fjq_init(void)
+/* What users see of fjq.  None of it is needed to run a job. */
+static int __init fjq_interfaces_init(void)
 {
 	int err;
 
-	err = fjq_sched_init();
+	if (!fjq_sched_started())
+		return -ENODEV;
+	err = fjq_sysfs_init() ?: fjq_ops_init();
 	if (err)
 		return err;
-	err = fjq_ops_init();
-	if (err)
-		goto err_sched;
 	err = fjq_dev_init();
-	if (err)
-		goto err_ops;
+	if (err) {
+		fjq_ops_exit();
+		return err;
+	}
 	fjq_debugfs_init();
+	fjq_watchdog_init();
 	return 0;
+}
 
-err_ops:
-	fjq_ops_exit();
-err_sched:
-	fjq_sched_exit();
+#ifdef MODULE
+static int __init fjq_init(void)
+{
+	int err = fjq_sched_init();
+
+	if (err)
+		return err;
+	err = fjq_interfaces_init();
+	if (err) {
+		fjq_sched_exit();
+		fjq_sysfs_exit();
+	}
 	return err;
 }
+module_init(fjq_init);
+#else
+/*
+ * The kernel's first parallel jobs run just after the other CPUs come up, and no initcall
+ * lies between the two.  So start before those CPUs do: each worker joins in with its CPU.
+ */
+early_initcall(fjq_sched_init);
+fs_initcall(fjq_interfaces_init);
+#endif
 
 static void __exit fjq_exit(void)
 {
+	fjq_watchdog_exit();
 	fjq_debugfs_exit();
 	fjq_dev_exit();
 	fjq_ops_exit();
 	fjq_sched_exit();
+	fjq_sysfs_exit();
 }
-
-/* When built in, be ready before the drivers that use it. */
-fs_initcall(fjq_init);
 module_exit(fjq_exit);
 
 MODULE_DESCRIPTION("Fork/join parallelism with work stealing");

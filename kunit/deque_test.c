@@ -1,342 +1,283 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The deque alone, without workers or pools. */
+/* The private part of a deque, and taking it by force. */
 
 #include <linux/hash.h>
-#include <linux/prandom.h>
 #include <linux/sizes.h>
 
-#include "../fjq/sched/deque.h"
 #include "fixture.h"
 
-#define CAPACITY	8
-#define NR_TASKS	32
-#define NR_THIEVES	2
-#define COLD_BYTES	SZ_32M
-
-struct rig {
-	struct fjq_deque dq;
-	struct fjq_task *ring[CAPACITY];
-	struct fjq_task tasks[NR_TASKS];
-	atomic_t queued[NR_TASKS];	/* 1 from its push until somebody takes it */
-	atomic_t taken_twice;
-	atomic_t stolen;
-	int hook_result;
+struct child {
+	struct fjq_task task;
+	atomic_t *ran;
+	int rank;			/* in the order that the children ran, from 1 */
 };
 
-/* Every test starts just below the wrap of the indices. */
-static int deque_init(struct kunit *test)
+static int child_run(struct fjq_worker *w, struct fjq_task *task)
 {
-	struct rig *r = fixture_array(test, 1, sizeof(*r));
+	struct child *c = container_of(task, struct child, task);
 
-	fjq_deque_init(&r->dq, r->ring, CAPACITY);
-	r->dq.base = ULONG_MAX - 2;
-	r->dq.top = r->dq.base;
-	r->dq.limit = r->dq.base;
-	test->priv = r;
+	c->rank = atomic_inc_return(c->ran);
 	return 0;
 }
 
-static int number(struct rig *r, struct fjq_task *task)
+static struct child *make_children(struct kunit *test, int count)
 {
-	return task ? task - r->tasks : -1;
-}
+	struct child *c = fixture_array(test, count, sizeof(*c));
+	atomic_t *ran = fixture_array(test, 1, sizeof(*ran));
 
-static bool push(struct rig *r, int n)
-{
-	r->tasks[n].state = 0;
-	return fjq_deque_try_push(&r->dq, &r->tasks[n]) || fjq_deque_push(&r->dq, &r->tasks[n]);
-}
-
-static void fill(struct rig *r, int count)
-{
-	for (int n = 0; n < count; n++)
-		push(r, n);
-}
-
-static int pop(struct rig *r)
-{
-	return number(r, fjq_deque_pop(&r->dq));
-}
-
-static int steal(struct rig *r)
-{
-	return number(r, fjq_deque_steal(&r->dq, NULL, NULL));
-}
-
-static void empty_gives_nothing(struct kunit *test)
-{
-	struct rig *r = test->priv;
-
-	KUNIT_EXPECT_EQ(test, pop(r), -1);
-	KUNIT_EXPECT_EQ(test, steal(r), -1);
-	KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[0]));
-	KUNIT_EXPECT_FALSE(test, fjq_deque_remove(&r->dq, &r->tasks[0]));
-	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
-}
-
-static void order_at_both_ends_across_the_wrap(struct kunit *test)
-{
-	struct rig *r = test->priv;
-
-	fill(r, 6);
-	KUNIT_EXPECT_LT(test, r->dq.top, r->dq.base);
-	for (int n = 0; n < 3; n++) {
-		KUNIT_EXPECT_EQ(test, pop(r), 5 - n);
-		KUNIT_EXPECT_EQ(test, steal(r), n);
+	for (int i = 0; i < count; i++) {
+		c[i].ran = ran;
+		fjq_task_init(&c[i].task, child_run);
 	}
-	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
+	return c;
 }
 
-static void full_ring_spills_and_keeps_order(struct kunit *test)
+/* No other thread wants tasks, so from now on forks stay private. */
+static void go_quiet(struct kunit *test, struct fjq_worker *w)
 {
-	struct rig *r = test->priv;
+	struct child *c = make_children(test, 1);
 
-	for (int n = 0; n < CAPACITY + 2; n++)
-		KUNIT_EXPECT_EQ(test, push(r, n), n < CAPACITY);
-	KUNIT_EXPECT_EQ(test, steal(r), 0);
-	/* There is room, but a task in the ring would overtake those that spilled. */
-	KUNIT_EXPECT_FALSE(test, push(r, CAPACITY + 2));
-	KUNIT_EXPECT_EQ(test, pop(r), CAPACITY + 2);
-	for (int n = 1; n < CAPACITY + 2; n++)
-		KUNIT_EXPECT_EQ(test, steal(r), n);
-	KUNIT_EXPECT_TRUE(test, push(r, 0));
+	stop_the_tick(fjq_pool_of(w));
+	fjq_fork(w, &c->task);
+	fjq_join(w, &c->task);
+	fjq_poll(w);
 }
 
-static void unpush_takes_only_the_newest(struct kunit *test)
+static void fork_all(struct fjq_worker *w, struct child *c, int count)
 {
-	struct rig *r = test->priv;
-
-	fill(r, CAPACITY + 2);
-	for (int n = CAPACITY + 1; n; n--) {
-		KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[n - 1]));
-		KUNIT_EXPECT_TRUE(test, fjq_deque_unpush(&r->dq, &r->tasks[n]));
-	}
+	for (int i = 0; i < count; i++)
+		fjq_fork(w, &c[i].task);
 }
 
-static void thief_wins_the_last_task(struct kunit *test)
+static int join_all(struct fjq_worker *w, struct child *c, int count)
 {
-	struct rig *r = test->priv;
+	int wrong = 0;
 
-	fill(r, 1);
-	KUNIT_EXPECT_EQ(test, steal(r), 0);
-	KUNIT_EXPECT_FALSE(test, fjq_deque_unpush(&r->dq, &r->tasks[0]));
-	KUNIT_EXPECT_EQ(test, r->dq.top, r->dq.base);
+	while (count--)
+		wrong += fjq_join(w, &c[count].task) || !c[count].rank;
+	restart_the_tick(fjq_pool_of(w));
+	return wrong;
 }
 
-/* A thief asks these between reading a slot and its cmpxchg(), so they stall it there. */
-static bool owner_pops(const void *arg)
+JOB_TEST(an_unwanted_fork_stays_off_the_ring, ALONE)
 {
-	struct rig *r = (struct rig *)arg;
+	struct fjq_thread *t = fjq_thread_of(w);
+	struct child *c = make_children(test, 3);
+	unsigned long top;
 
-	r->hook_result = pop(r);
-	return true;
+	go_quiet(test, w);
+	top = t->ring.top;
+	fork_all(w, c, 3);
+	KUNIT_EXPECT_TRUE(test, fjq_deque_has_private(t));
+	KUNIT_EXPECT_EQ(test, t->ring.top, top);
+	KUNIT_EXPECT_EQ(test, join_all(w, c, 3), 0);
+	KUNIT_EXPECT_EQ(test, t->ring.top, top);
 }
 
-static bool ring_goes_round(const void *arg)
+/* The owner plays the thief, in a caller's place, and so gets no answer from itself. */
+static struct fjq_thread *force_own_list(struct fjq_worker *w)
 {
-	struct rig *r = (struct rig *)arg;
+	struct fjq_thread *t = fjq_thread_of(w);
 
-	for (; r->hook_result < CAPACITY; r->hook_result++) {
-		steal(r);
-		push(r, r->hook_result + 1);
-	}
-	return true;
+	fjq_deque_force(t->pool->threads[t->pool->nr_workers], t);
+	return t;
 }
 
-static bool veto(const void *arg)
+static int steal_number(struct fjq_thread *t, struct child *c)
 {
-	return false;
+	struct fjq_task *task = fjq_ring_steal(&t->ring, NULL, NULL);
+
+	return task ? container_of(task, struct child, task) - c : -1;
 }
 
-static void owner_wins_the_last_task(struct kunit *test)
+JOB_TEST(forced_tasks_keep_their_place_in_the_order, ALONE)
 {
-	struct rig *r = test->priv;
+	struct child *c = make_children(test, 5);
+	struct fjq_thread *t;
 
-	fill(r, 1);
-	KUNIT_EXPECT_NULL(test, fjq_deque_steal(&r->dq, owner_pops, r));
-	KUNIT_EXPECT_EQ(test, r->hook_result, 0);
+	go_quiet(test, w);
+	fjq_fork_lazy(w, &c[0].task);
+	fork_all(w, &c[1], 2);
+	t = force_own_list(w);
+	KUNIT_EXPECT_FALSE(test, fjq_deque_has_private(t));
+	fork_all(w, &c[3], 2);
+	force_own_list(w);
+	KUNIT_EXPECT_EQ(test, counted(w, FORCE), 2);
+	for (int i = 0; i < 5; i++)
+		KUNIT_EXPECT_EQ(test, steal_number(t, c), i);
+	KUNIT_EXPECT_FALSE(test, fjq_unfork(w, &c[4].task));
+	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(t));
+	restart_the_tick(t->pool);
 }
 
-/* tokio#5041 */
-static void stalled_thief_takes_no_stale_task(struct kunit *test)
+JOB_TEST(the_owner_takes_back_what_was_forced_and_not_stolen, ALONE)
 {
-	struct rig *r = test->priv;
+	struct child *c = make_children(test, 2);
+	struct fjq_thread *t;
 
-	fill(r, 1);
-	KUNIT_EXPECT_EQ(test, number(r, fjq_deque_steal(&r->dq, ring_goes_round, r)), CAPACITY);
-	KUNIT_EXPECT_TRUE(test, fjq_deque_empty(&r->dq));
+	go_quiet(test, w);
+	fork_all(w, c, 2);
+	t = force_own_list(w);
+	KUNIT_EXPECT_EQ(test, steal_number(t, c), 0);
+	KUNIT_EXPECT_TRUE(test, fjq_unfork(w, &c[1].task));
+	KUNIT_EXPECT_FALSE(test, fjq_unfork(w, &c[0].task));
+	KUNIT_EXPECT_EQ(test, steal_number(t, c), -1);
+	restart_the_tick(t->pool);
 }
 
-static void veto_leaves_the_task(struct kunit *test)
+/* Fork while the other worker is busy, let that go, and wait without a poll. */
+static void check_long_leaf(struct kunit *test, struct fjq_worker *w, bool asleep)
 {
-	struct rig *r = test->priv;
+	struct child *c = make_children(test, 1000);
+	struct probe *busy = make_probes(test, 1);
 
-	fill(r, CAPACITY + 1);
-	for (int n = 0; n <= CAPACITY; n++) {
-		KUNIT_EXPECT_NULL(test, fjq_deque_steal(&r->dq, veto, NULL));
-		KUNIT_EXPECT_EQ(test, steal(r), n);
-	}
+	probe_occupy(fjq_pool_of(w), busy);
+	go_quiet(test, w);
+	fork_all(w, c, 1000);
+	KUNIT_EXPECT_TRUE(test, fjq_deque_has_private(fjq_thread_of(w)));
+	let_go(busy);
+	KUNIT_EXPECT_TRUE(test, asleep ? eventually(atomic_read(c->ran) == 1000) :
+					 spin_until(atomic_read(c->ran) == 1000));
+	KUNIT_EXPECT_EQ(test, counted(w, FORCE), 1);
+	KUNIT_EXPECT_EQ(test, join_all(w, c, 1000), 0);
+	KUNIT_EXPECT_EQ(test, c[0].rank, 1);
+	KUNIT_EXPECT_EQ(test, c[999].rank, 1000);
+	fjq_wait(&busy->job);
 }
 
-static void removal_from_the_middle(struct kunit *test)
+JOB_TEST(a_thousand_children_are_stolen_under_a_long_leaf, .nr_workers = 2, NO_SPARES)
 {
-	struct rig *r = test->priv;
-
-	fill(r, 5);
-	KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[2]));
-	KUNIT_EXPECT_FALSE(test, fjq_deque_remove(&r->dq, &r->tasks[2]));
-	KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[0]));
-	KUNIT_EXPECT_EQ(test, steal(r), 1);
-	KUNIT_EXPECT_EQ(test, steal(r), 3);
-	KUNIT_EXPECT_EQ(test, steal(r), 4);
+	check_long_leaf(test, w, false);
+	KUNIT_EXPECT_EQ(test, counted(w, IPI), fjq_pool_workers(NULL) > 1);
 }
 
-static void pipeline_does_not_fill_the_ring(struct kunit *test)
+JOB_TEST(and_from_a_sleeping_owner, .nr_workers = 2, NO_SPARES)
 {
-	struct rig *r = test->priv;
-
-	fill(r, 2);
-	for (int n = 1; n < NR_TASKS - 1; n++) {
-		KUNIT_EXPECT_TRUE(test, push(r, n + 1));
-		KUNIT_EXPECT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[n]));
-	}
+	check_long_leaf(test, w, true);
 }
 
-static int model_take(int *model, int *len, int at)
-{
-	int n;
+struct stranger {
+	struct work_struct work;
+	struct fjq_thread *victim;
+	struct completion done;
+};
 
-	if (at < 0 || at >= *len)
-		return -1;
-	n = model[at];
-	memmove(model + at, model + at + 1, (--*len - at) * sizeof(*model));
-	return n;
+static void stranger_work(struct work_struct *work)
+{
+	struct stranger *s = container_of(work, struct stranger, work);
+	struct fjq_pool *pool = s->victim->pool;
+
+	while (task_is_running(s->victim->owner) || READ_ONCE(s->victim->owner->on_cpu))
+		usleep_range(1000, 2000);
+	fjq_deque_force(pool->threads[pool->nr_workers], s->victim);
+	complete(&s->done);
 }
 
-static void agrees_with_an_array(struct kunit *test)
+JOB_TEST(a_sleeping_owners_cpu_gets_no_interrupt, ALONE)
 {
-	int model[NR_TASKS], len = 0;
-	struct rig *r = test->priv;
-	struct rnd_state rnd;
+	struct stranger s = { .victim = fjq_thread_of(w) };
+	struct child *c = make_children(test, 1);
 
-	prandom_seed_state(&rnd, 1);
-	for (int step = 0; step < 100000; step++) {
-		u32 dice = prandom_u32_state(&rnd), action = dice / NR_TASKS % 8;
-		int n = dice % NR_TASKS, at = 0;
-
-		while (at < len && model[at] != n)
-			at++;
-		if (action == 0) {
-			KUNIT_ASSERT_EQ(test, pop(r), model_take(model, &len, len - 1));
-		} else if (action == 1) {
-			KUNIT_ASSERT_EQ(test, steal(r), model_take(model, &len, 0));
-		} else if (at < len) {
-			KUNIT_ASSERT_TRUE(test, fjq_deque_remove(&r->dq, &r->tasks[n]));
-			model_take(model, &len, at);
-		} else {
-			push(r, n);
-			model[len++] = n;
-		}
-		KUNIT_ASSERT_EQ(test, fjq_deque_empty(&r->dq), !len);
-	}
+	go_quiet(test, w);
+	fork_all(w, c, 1);
+	init_completion(&s.done);
+	INIT_WORK_ONSTACK(&s.work, stranger_work);
+	queue_work_on(cpumask_any_but(cpu_online_mask, raw_smp_processor_id()) % nr_cpu_ids,
+		      system_long_wq, &s.work);
+	wait_for_completion(&s.done);
+	flush_work(&s.work);
+	destroy_work_on_stack(&s.work);
+	KUNIT_EXPECT_EQ(test, counted(w, FORCE), 1);
+	KUNIT_EXPECT_EQ(test, counted(w, IPI), 0);
+	KUNIT_EXPECT_EQ(test, join_all(w, c, 1), 0);
 }
 
-static void took(struct rig *r, int n)
+/* The last CPU is the one that a guest with isolcpus= sets aside. */
+JOB_TEST(an_owner_on_an_isolated_cpu_keeps_nothing_private, ALONE,
+	 .cpus = cpumask_of(cpumask_last(cpu_online_mask)))
 {
-	if (n >= 0 && !atomic_xchg(&r->queued[n], 0))
-		atomic_inc(&r->taken_twice);
+	bool isolated = isolated_at_boot(raw_smp_processor_id());
+	struct child *c = make_children(test, 2);
+
+	go_quiet(test, w);
+	fork_all(w, c, 2);
+	KUNIT_EXPECT_EQ(test, fjq_deque_has_private(fjq_thread_of(w)), !isolated);
+	KUNIT_EXPECT_EQ(test, join_all(w, c, 2), 0);
 }
 
-static int thief_main(void *arg)
+#define COLD_BYTES	SZ_32M
+
+struct duel {
+	struct fjq_thread *victim;
+	struct fjq_task task;
+	atomic_t stolen;		/* times that a thief took it */
+};
+
+static int duel_main(void *arg)
 {
-	struct rig *r = arg;
+	struct duel *d = arg;
+	struct fjq_pool *pool = d->victim->pool;
 
 	while (!kthread_should_stop()) {
-		int n = steal(r);
-
-		took(r, n);
-		if (n >= 0)
-			atomic_inc(&r->stolen);
+		fjq_deque_force(pool->threads[pool->nr_workers], d->victim);
+		if (fjq_ring_steal(&d->victim->ring, NULL, NULL))
+			atomic_inc(&d->stolen);
 		cond_resched();
 	}
 	return 0;
 }
 
 /*
- * Stores that miss the cache hold back those behind them, so a pop that lacked its
- * barrier would stay hidden from thieves for long.  took() is a barrier, and comes last.
+ * The task is taken exactly once each round.  Stores that miss the cache hold back those
+ * behind them, so without the thief's interrupt an unfork would stay unseen for long.
  */
-static void pop_all_behind_slow_stores(struct rig *r, u8 *cold, u32 dice)
+JOB_TEST(an_owner_races_a_forcing_thief, ALONE)
 {
-	int popped[NR_TASKS], count = 0;
-
-	for (int i = 0; i < 16; i++)
-		WRITE_ONCE(cold[(dice + i * GOLDEN_RATIO_32) % COLD_BYTES], 1);
-	while (count < NR_TASKS && (popped[count] = pop(r)) >= 0)
-		count++;
-	while (count--)
-		took(r, popped[count]);
-}
-
-/* stdexec#1755: the depth swings across the ring's capacity. */
-static void owner_against_thieves(struct kunit *test)
-{
+	struct duel *d = fixture_array(test, 1, sizeof(*d));
 	u8 *cold = fixture_array(test, COLD_BYTES, 1);
-	struct task_struct *thieves[NR_THIEVES];
-	unsigned long end = jiffies + PATIENCE;
-	struct rig *r = test->priv;
-	struct rnd_state rnd;
+	unsigned long end = jiffies + HZ;
+	struct task_struct *thief;
 	int lost = 0;
 
-	for (int i = 0; i < NR_THIEVES; i++)
-		thieves[i] = kthread_run(thief_main, r, "fjq-thief");
-	prandom_seed_state(&rnd, 2);
-	for (int round = 0; time_before(jiffies, end) &&
-	     (round < ROUNDS(200000) || atomic_read(&r->stolen) < 10); round++) {
-		int depth = 1 + prandom_u32_state(&rnd) % (round % 2 ? 3 : 2 * CAPACITY);
-		int n, first = round % 4 < 2 ? 0 : NR_TASKS / 2;
-
-		for (n = first; n < first + depth; n++) {
-			if (!atomic_xchg(&r->queued[n], 1))
-				push(r, n);
-		}
-		cond_resched();
-		n = first + prandom_u32_state(&rnd) % depth;
-		if (fjq_deque_remove(&r->dq, &r->tasks[n]))
-			took(r, n);
-		pop_all_behind_slow_stores(r, cold, prandom_u32_state(&rnd));
+	d->victim = fjq_thread_of(w);
+	go_quiet(test, w);
+	thief = kthread_run(duel_main, d, "fjq-thief");
+	for (u32 round = 0; time_before(jiffies, end) || !lost; round++) {
+		fjq_fork(w, &d->task);
+		if (!(round % 64))
+			udelay(round / 64 % 16);
+		if (!(round % 1024))
+			cond_resched();
+		for (int i = 0; i < 16; i++)
+			WRITE_ONCE(cold[(round * 16 + i) * GOLDEN_RATIO_32 % COLD_BYTES], 1);
+		if (fjq_unfork(w, &d->task))
+			continue;
+		lost++;
+		if (!spin_until(atomic_read(&d->stolen) >= lost))
+			break;
 	}
-
-	for (int i = 0; i < NR_THIEVES; i++) {
-		if (!IS_ERR(thieves[i]))
-			kthread_stop(thieves[i]);
-	}
-	for (int n = 0; n < NR_TASKS; n++)
-		lost += atomic_read(&r->queued[n]);
-	KUNIT_EXPECT_EQ(test, lost, 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&r->taken_twice), 0);
-	KUNIT_EXPECT_GT(test, atomic_read(&r->stolen), 0);
+	if (!IS_ERR(thief))
+		kthread_stop(thief);
+	fjq_poll(w);
+	KUNIT_EXPECT_EQ(test, atomic_read(&d->stolen), lost);
+	KUNIT_EXPECT_GT(test, counted(w, FORCE), 0);
+	restart_the_tick(fjq_pool_of(w));
 }
 
 static struct kunit_case deque_cases[] = {
-	KUNIT_CASE(empty_gives_nothing),
-	KUNIT_CASE(order_at_both_ends_across_the_wrap),
-	KUNIT_CASE(full_ring_spills_and_keeps_order),
-	KUNIT_CASE(unpush_takes_only_the_newest),
-	KUNIT_CASE(thief_wins_the_last_task),
-	KUNIT_CASE(owner_wins_the_last_task),
-	KUNIT_CASE(stalled_thief_takes_no_stale_task),
-	KUNIT_CASE(veto_leaves_the_task),
-	KUNIT_CASE(removal_from_the_middle),
-	KUNIT_CASE(pipeline_does_not_fill_the_ring),
-	KUNIT_CASE(agrees_with_an_array),
-	KUNIT_CASE(owner_against_thieves),
+	KUNIT_CASE(an_unwanted_fork_stays_off_the_ring),
+	KUNIT_CASE(forced_tasks_keep_their_place_in_the_order),
+	KUNIT_CASE(the_owner_takes_back_what_was_forced_and_not_stolen),
+	KUNIT_CASE(a_thousand_children_are_stolen_under_a_long_leaf),
+	KUNIT_CASE(and_from_a_sleeping_owner),
+	KUNIT_CASE(a_sleeping_owners_cpu_gets_no_interrupt),
+	KUNIT_CASE(an_owner_on_an_isolated_cpu_keeps_nothing_private),
+	KUNIT_CASE(an_owner_races_a_forcing_thief),
 	{ }
 };
 
 static struct kunit_suite deque_suite = {
 	.name = "fjq-deque",
-	.init = deque_init,
 	.test_cases = deque_cases,
 };
 

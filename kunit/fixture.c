@@ -2,6 +2,7 @@
 
 #include <kunit/resource.h>
 #include <linux/module.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -95,6 +96,44 @@ int run_and_kill(struct kunit *test, int (*fn)(struct probe *p), struct probe *p
 	return status;
 }
 
+bool isolated_at_boot(int cpu)
+{
+	bool isolated;
+
+	rcu_read_lock();
+	isolated = !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_WQ);
+	rcu_read_unlock();
+	return isolated;
+}
+
+/* While its count is not zero, nobody starts the timer. */
+void stop_the_tick(struct fjq_pool *pool)
+{
+	do {
+		hrtimer_cancel(&pool->tick.timer);
+		atomic_set(&pool->tick.left, 1);
+		/* Whoever found it zero is starting the timer, with preemption off. */
+		synchronize_rcu();
+	} while (hrtimer_active(&pool->tick.timer) || !atomic_read(&pool->tick.left));
+}
+
+void restart_the_tick(struct fjq_pool *pool)
+{
+	atomic_set(&pool->tick.left, 0);
+}
+
+/* Call @fn with less stack than a task must start with. */
+noinline int call_with_little_stack(int (*fn)(void *arg), void *arg)
+{
+	char frame[256];
+	int result;
+
+	barrier_data(frame);
+	result = fjq_stack_free() < FJQ_STACK_RESERVE ? fn(arg) : call_with_little_stack(fn, arg);
+	barrier_data(frame);
+	return result;
+}
+
 static int probe_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct probe *p = container_of(task, struct probe, task);
@@ -149,6 +188,40 @@ int probe_finish(struct probe *p)
 {
 	let_go(p);
 	return fjq_wait(&p->job);
+}
+
+/* Lets a probe go when joins have slept that often. */
+struct releaser {
+	struct work_struct work;
+	struct fjq_pool *pool;
+	struct probe *probe;
+	unsigned long sleeps;
+};
+
+static void releaser_work(struct work_struct *work)
+{
+	struct releaser *r = container_of(work, struct releaser, work);
+
+	EXPECT_SOON(r->probe->test, fjq_pool_stat(r->pool, FJQ_STAT_JOIN_SLEEP) >= r->sleeps);
+	let_go(r->probe);
+}
+
+/*
+ * Join @joined, and let @held go when that sleeps.  A join's first sleep has a
+ * timeout, so only its second depends on being woken.
+ */
+int join_and_sleep(struct fjq_worker *w, struct fjq_task *joined, struct probe *held)
+{
+	struct releaser r = { .pool = fjq_pool_of(w), .probe = held };
+	int status;
+
+	r.sleeps = counted(w, JOIN_SLEEP) + 2;
+	INIT_WORK_ONSTACK(&r.work, releaser_work);
+	queue_work(system_long_wq, &r.work);
+	status = fjq_join(w, joined);
+	flush_work(&r.work);
+	destroy_work_on_stack(&r.work);
+	return status;
 }
 
 int fib_run(struct fjq_worker *w, struct fjq_task *task)

@@ -11,10 +11,14 @@
 #include <linux/fjq.h>
 #include <linux/kthread.h>
 
-#include "../fjq/sched/pool.h"
+#include "../fjq/sched/base/turn.h"
+#include "../fjq/sched/base/wake.h"
 
 /* Far longer than anything here should take. */
 #define PATIENCE	(20 * HZ)
+
+/* What a pool with the default cap keeps back for each of three uses. */
+#define RESERVE		(FJQ_DEFAULT_SPARES / 16)
 
 /* Rounds of a stress test: fewer where the checkers make each slow. */
 #define ROUNDS(n)	(IS_ENABLED(CONFIG_LOCKDEP) ? (n) / 20 : (n))
@@ -24,6 +28,15 @@
 									\
 	while (!(cond) && time_before(jiffies, __end))			\
 		usleep_range(100, 200);					\
+	time_before(jiffies, __end);					\
+})
+
+/* The same without sleeping or polling, as a long leaf would. */
+#define spin_until(cond) ({						\
+	unsigned long __end = jiffies + PATIENCE;			\
+									\
+	while (!(cond) && time_before(jiffies, __end))			\
+		cond_resched();						\
 	time_before(jiffies, __end);					\
 })
 
@@ -73,10 +86,16 @@ void run_in_job(struct kunit *test, struct fjq_pool *pool,
 		void (*body)(struct kunit *test, struct fjq_worker *w));
 int run_and_kill(struct kunit *test, int (*fn)(struct probe *p), struct probe *p);
 
+bool isolated_at_boot(int cpu);
+void stop_the_tick(struct fjq_pool *pool);
+void restart_the_tick(struct fjq_pool *pool);
+int call_with_little_stack(int (*fn)(void *arg), void *arg);
+
 struct probe *make_probes(struct kunit *test, size_t count);
 int probe_submit(struct fjq_pool *pool, struct probe *p);
 void probe_occupy(struct fjq_pool *pool, struct probe *p);
 int probe_finish(struct probe *p);
+int join_and_sleep(struct fjq_worker *w, struct fjq_task *joined, struct probe *held);
 
 static inline int runs(const struct probe *p)
 {

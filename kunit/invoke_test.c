@@ -121,6 +121,25 @@ JOB_TEST(cancellation_goes_inwards_only, ALONE)
 	KUNIT_EXPECT_EQ(test, runs(&p[1]), 0);
 }
 
+static int clean_up_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+
+	return fjq_poll(w) ?: fjq_invoke(NULL, &p->child->task);
+}
+
+JOB_TEST(a_detached_invoke_outlives_the_cancellation, ALONE)
+{
+	struct probe *p = make_probes(test, 3);
+
+	fjq_task_init(&p[0].task, clean_up_run);
+	p[0].child = &p[1];
+	fjq_abort(w);
+	KUNIT_EXPECT_EQ(test, fjq_invoke_detached(fjq_pool_of(w), &p[0].task), 0);
+	KUNIT_EXPECT_EQ(test, runs(&p[1]), 1);
+	KUNIT_EXPECT_EQ(test, fjq_call(w, &p[2].task), -ECANCELED);
+}
+
 /* rayon#449 */
 JOB_TEST(two_pools_invoke_each_other, ALONE)
 {
@@ -141,6 +160,7 @@ static struct kunit_case invoke_cases[] = {
 	KUNIT_CASE(helpers_take_on_nofs_and_put_it_off),
 	KUNIT_CASE(a_fatal_signal_cancels_a_killable_invoke),
 	KUNIT_CASE(cancellation_goes_inwards_only),
+	KUNIT_CASE(a_detached_invoke_outlives_the_cancellation),
 	KUNIT_CASE(two_pools_invoke_each_other),
 	{ }
 };

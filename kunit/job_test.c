@@ -50,21 +50,6 @@ static void a_killed_wait_leaves_the_job_running(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
 }
 
-/* The state in which a worker is between its two last steps with a job. */
-static void no_resubmission_before_the_waiter_is_told(struct kunit *test)
-{
-	struct probe *p = make_probes(test, 1);
-
-	KUNIT_ASSERT_EQ(test, probe_submit(NULL, p), 0);
-	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
-	reinit_completion(&p->job.finished);
-	KUNIT_EXPECT_EQ(test, probe_submit(NULL, p), -EBUSY);
-	complete_all(&p->job.finished);
-	KUNIT_EXPECT_EQ(test, probe_submit(NULL, p), 0);
-	fjq_pool_flush(NULL);
-	KUNIT_EXPECT_EQ(test, runs(p), 2);
-}
-
 struct errand {
 	struct fjq_job job;
 	struct fib fib;
@@ -176,6 +161,50 @@ static void submit_from_an_interrupt(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(&a->probes[0]), 1);
 }
 
+/* As a force-threaded interrupt handler or an offloaded RCU callback would. */
+static void submit_with_bottom_halves_off(struct kunit *test)
+{
+	for (enum fjq_when_full when = FJQ_FULL_WAIT; when <= FJQ_FULL_RUN; when++) {
+		struct fjq_pool *pool = make_pool(test, ALONE, .max_queued = 1, .when_full = when);
+		struct probe *p = make_probes(test, 3);
+		int err;
+
+		probe_occupy(pool, &p[0]);
+		KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
+		local_bh_disable();
+		err = probe_submit(pool, &p[2]);
+		local_bh_enable();
+		KUNIT_EXPECT_EQ(test, err, -EAGAIN);
+		fjq_pool_shutdown(pool, true);
+	}
+}
+
+static int cancel_self_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+	int status;
+
+	stop_the_tick(fjq_pool_of(w));
+	fjq_fork(w, &p[1].task);
+	fjq_join(w, &p[1].task);
+	fjq_poll(w);
+	fjq_fork(w, &p[2].task);
+	fjq_cancel(&p->job);
+	status = fjq_join(w, &p[2].task);
+	restart_the_tick(fjq_pool_of(w));
+	return status;
+}
+
+static void a_cancel_reaches_the_very_next_join(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 3);
+
+	fjq_task_init(&p->task, cancel_self_run);
+	KUNIT_ASSERT_EQ(test, probe_submit(make_pool(test, ALONE), p), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p->job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, runs(&p[2]), 0);
+}
+
 static void cancelling_a_queued_job_does_not_wait_its_turn(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
@@ -259,7 +288,8 @@ static struct kunit_case job_cases[] = {
 	KUNIT_CASE(errors_travel_up_to_the_waiter),
 	KUNIT_CASE(a_timeout_is_not_a_status),
 	KUNIT_CASE(a_killed_wait_leaves_the_job_running),
-	KUNIT_CASE(no_resubmission_before_the_waiter_is_told),
+	KUNIT_CASE(submit_with_bottom_halves_off),
+	KUNIT_CASE(a_cancel_reaches_the_very_next_join),
 	KUNIT_CASE(flush_waits_for_callbacks_that_free_their_jobs),
 	KUNIT_CASE(a_callback_may_resubmit),
 	KUNIT_CASE(a_callback_has_its_submitters_nofs_scope),

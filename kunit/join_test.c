@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every case of a join, each forced, and proved by the counters. */
 
-#include "../fjq/sched/help.h"
+#include "../fjq/sched/tasks/search.h"
 #include "fixture.h"
 
 JOB_TEST(join_on_top, ALONE)
@@ -56,40 +56,6 @@ JOB_TEST(join_already_done, .nr_workers = 2, NO_SPARES)
 	KUNIT_EXPECT_EQ(test, counted(w, JOIN_DONE), 1);
 	KUNIT_EXPECT_EQ(test, counted(w, STEAL), 1);
 	KUNIT_EXPECT_PTR_NE(test, p->thread, current);
-}
-
-/* Lets a probe go when joins have slept that often. */
-struct releaser {
-	struct work_struct work;
-	struct fjq_pool *pool;
-	struct probe *probe;
-	unsigned long sleeps;
-};
-
-static void releaser_work(struct work_struct *work)
-{
-	struct releaser *r = container_of(work, struct releaser, work);
-
-	EXPECT_SOON(r->probe->test, fjq_pool_stat(r->pool, FJQ_STAT_JOIN_SLEEP) >= r->sleeps);
-	let_go(r->probe);
-}
-
-/*
- * Join @joined, and let @held go when that sleeps.  A join's first sleep has a
- * timeout, so only its second depends on being woken.
- */
-static int join_and_sleep(struct fjq_worker *w, struct fjq_task *joined, struct probe *held)
-{
-	struct releaser r = { .pool = fjq_pool_of(w), .probe = held };
-	int status;
-
-	r.sleeps = counted(w, JOIN_SLEEP) + 2;
-	INIT_WORK_ONSTACK(&r.work, releaser_work);
-	queue_work(system_long_wq, &r.work);
-	status = fjq_join(w, joined);
-	flush_work(&r.work);
-	destroy_work_on_stack(&r.work);
-	return status;
 }
 
 static void fork_until_stolen(struct fjq_worker *w, struct probe *p)
@@ -160,7 +126,7 @@ static noinline int join_from_below(struct fjq_worker *w, struct fjq_task *task)
 	int status;
 
 	barrier_data(frame);
-	status = fjq_stack_pointer() < w->stack_floor ? fjq_join(w, task) : join_from_below(w, task);
+	status = fjq_stack_pointer() < fjq_thread_of(w)->stack_floor ? fjq_join(w, task) : join_from_below(w, task);
 	barrier_data(frame);
 	return status;
 }
@@ -214,7 +180,7 @@ JOB_TEST(join_leaves_strangers_alone, .nr_workers = 3, NO_SPARES)
 JOB_TEST(a_helper_leaves_a_thief_that_has_finished, .nr_workers = 2, NO_SPARES)
 {
 	struct probe *p = make_probes(test, 3);
-	struct fjq_search s = { .w = w };
+	struct fjq_search s = { .t = fjq_thread_of(w) };
 	struct fjq_task seen;
 
 	p[0].held = true;
@@ -226,7 +192,7 @@ JOB_TEST(a_helper_leaves_a_thief_that_has_finished, .nr_workers = 2, NO_SPARES)
 	p[1].child = &p[2];
 	probe_occupy(fjq_pool_of(w), &p[1]);
 	fjq_search(&s, &seen);
-	KUNIT_EXPECT_PTR_EQ(test, s.victim, fjq_pool_of(w)->workers[!w->id]);
+	KUNIT_EXPECT_PTR_EQ(test, s.victim, fjq_pool_of(w)->threads[!s.t->id]);
 	KUNIT_EXPECT_NULL(test, s.found);
 	KUNIT_EXPECT_EQ(test, probe_finish(&p[1]), 0);
 }

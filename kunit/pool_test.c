@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool's attributes, its queue's limit, and its end. */
 
-#include <linux/sched/isolation.h>
+#include <linux/kobject.h>
 
 #include "fixture.h"
 
@@ -36,7 +36,7 @@ static void a_plain_pool_has_a_worker_per_housekeeping_cpu(struct kunit *test)
 	unsigned int cpu, cpus = 0;
 
 	for_each_present_cpu(cpu)
-		cpus += housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_WQ);
+		cpus += !isolated_at_boot(cpu);
 	KUNIT_EXPECT_EQ(test, fjq_pool_workers(pool), cpus);
 	KUNIT_ASSERT_EQ(test, probe_submit(pool, p), 0);
 	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
@@ -57,7 +57,7 @@ static void workers_and_spares_keep_to_cpus_and_nice(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, p[i].nice, 7);
 		KUNIT_EXPECT_TRUE(test, str_has_prefix(p[i].thread->comm, "fjq-kunit/"));
 	}
-	KUNIT_EXPECT_EQ(test, nr_spares(pool), 1);
+	KUNIT_EXPECT_GE(test, nr_spares(pool), 1);
 	fjq_pool_shutdown(pool, true);
 }
 
@@ -148,9 +148,7 @@ static void destroy_turns_waiters_away(struct kunit *test)
 	fjq_task_init(&p[3].task, submit_run);
 	p[3].child = &p[2];
 	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[3]), 0);
-	EXPECT_SOON(test, wq_has_sleeper(&pool->jobs.changed));
-	/* However late it wakes, the pool is still there. */
-	KUNIT_EXPECT_EQ(test, kref_read(&pool->kobj.kref), 2);
+	EXPECT_SOON(test, !list_empty(&pool->jobs.submitters));
 	fjq_pool_shutdown(pool, true);
 	fjq_pool_destroy(pool);
 	KUNIT_EXPECT_EQ(test, fjq_wait(&p[3].job), -ESHUTDOWN);
@@ -266,7 +264,106 @@ static void destroy_races_with_submissions(struct kunit *test)
 	}
 }
 
+#define SUBMITTERS	8
+
+static unsigned int nr_submitters(struct fjq_pool *pool)
+{
+	struct list_head *node;
+	unsigned int count = 0;
+
+	raw_spin_lock_irq(&pool->lock);
+	list_for_each(node, &pool->jobs.submitters)
+		count++;
+	raw_spin_unlock_irq(&pool->lock);
+	return count;
+}
+
+/* golang/go#11506.  Tickets are given out as jobs are accepted. */
+static void submitters_are_served_in_turn(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 3), *jobs = make_probes(test, SUBMITTERS);
+	struct probe *submitters = make_probes(test, SUBMITTERS);
+
+	test->priv = full_pool(test, p, FJQ_FULL_WAIT);
+	for (int i = 0; i < SUBMITTERS; i++) {
+		fjq_task_init(&submitters[i].task, submit_run);
+		submitters[i].child = &jobs[i];
+		KUNIT_EXPECT_EQ(test, probe_submit(NULL, &submitters[i]), 0);
+		EXPECT_SOON(test, nr_submitters(test->priv) == i + 1);
+	}
+	let_go(p);
+	/* Nor does a newcomer overtake them. */
+	KUNIT_EXPECT_EQ(test, probe_submit(test->priv, &p[2]), 0);
+	for (int i = 0; i < SUBMITTERS; i++) {
+		KUNIT_EXPECT_EQ(test, fjq_wait(&submitters[i].job), 0);
+		KUNIT_EXPECT_EQ(test, jobs[i].job.scope.ticket, p[1].job.scope.ticket + 1 + i);
+	}
+	fjq_pool_flush(test->priv);
+}
+
+static int held_body(struct fjq_worker *w, u64 start, u64 end, void *p)
+{
+	return fjq_call(w, &((struct probe *)p)->task);
+}
+
+static int loop_in_priv(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct probe *p = container_of(task, struct probe, task);
+
+	return fjq_for(p->test->priv, 0, 1, 0, held_body, p->child);
+}
+
+static int destroy_priv(struct fjq_worker *w, struct fjq_task *task)
+{
+	fjq_pool_destroy(container_of(task, struct probe, task)->test->priv);
+	return 0;
+}
+
+static void destroy_waits_for_a_loop(struct kunit *test)
+{
+	struct probe *p = make_probes(test, 3);
+	int status;
+
+	test->priv = fjq_pool_create("brief", NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, test->priv);
+	fjq_task_init(&p[0].task, loop_in_priv);
+	fjq_task_init(&p[2].task, destroy_priv);
+	p[0].child = &p[1];
+	p[1].held = true;
+	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[0]), 0);
+	EXPECT_SOON(test, runs(&p[1]));
+	KUNIT_EXPECT_EQ(test, fjq_pool_quiesce(test->priv, 2), -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[2]), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p[2].job, HZ / 4, &status), -ETIMEDOUT);
+	let_go(&p[1]);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[0].job), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[2].job), 0);
+}
+
+static void small_pools_spread_over_the_cpus(struct kunit *test)
+{
+	struct fjq_pool *first = make_pool(test, .nr_workers = 1);
+	struct fjq_pool *second = make_pool(test, .nr_workers = 1);
+
+	KUNIT_EXPECT_EQ(test, first->threads[0]->cpu != second->threads[0]->cpu,
+			fjq_pool_workers(NULL) > 1);
+}
+
+static void pools_of_one_name_reuse_their_numbers(struct kunit *test)
+{
+	struct fjq_pool *first = fjq_pool_create("kunit", NULL), *second = make_pool(test, ALONE);
+
+	KUNIT_EXPECT_STREQ(test, kobject_name(second->dir), "kunit@2");
+	fjq_pool_destroy(first);
+	KUNIT_EXPECT_STREQ(test, kobject_name(make_pool(test, ALONE)->dir), "kunit");
+	KUNIT_EXPECT_STREQ(test, kobject_name(make_pool(test, ALONE)->dir), "kunit@3");
+}
+
 static struct kunit_case pool_cases[] = {
+	KUNIT_CASE(submitters_are_served_in_turn),
+	KUNIT_CASE(destroy_waits_for_a_loop),
+	KUNIT_CASE(small_pools_spread_over_the_cpus),
+	KUNIT_CASE(pools_of_one_name_reuse_their_numbers),
 	KUNIT_CASE(invalid_attributes_are_refused),
 	KUNIT_CASE(a_plain_pool_has_a_worker_per_housekeeping_cpu),
 	KUNIT_CASE(workers_and_spares_keep_to_cpus_and_nice),

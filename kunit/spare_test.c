@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spare threads: standing in for blocked ones, and lending their stacks. */
 
-#include "../fjq/sched/worker.h"
+#include <linux/sched/mm.h>
+
 #include "fixture.h"
 
 struct crowd {
@@ -13,19 +14,24 @@ struct crowd {
 struct blocker {
 	struct fjq_task task;
 	struct crowd *crowd;
+	bool silent;			/* it sleeps without saying so */
 };
 
 static int blocker_run(struct fjq_worker *w, struct fjq_task *task)
 {
-	struct crowd *crowd = container_of(task, struct blocker, task)->crowd;
+	struct blocker *b = container_of(task, struct blocker, task);
+	struct crowd *crowd = b->crowd;
 	bool happened;
 
 	atomic_inc(&crowd->waiting);
-	fjq_block_begin(w);
-	fjq_block_begin(w);
-	fjq_block_end(w);
+	if (!b->silent) {
+		fjq_block_begin(w);
+		fjq_block_begin(w);
+		fjq_block_end(w);
+	}
 	happened = wait_for_completion_timeout(&crowd->event, 2 * PATIENCE);
-	fjq_block_end(w);
+	if (!b->silent)
+		fjq_block_end(w);
 	atomic_inc(&crowd->finished);
 	return happened ? 0 : -ETIMEDOUT;
 }
@@ -38,6 +44,7 @@ static struct blocker *make_blockers(struct kunit *test, int count)
 	init_completion(&crowd->event);
 	for (int i = 0; i < count; i++) {
 		b[i].crowd = crowd;
+		b[i].silent = test->priv;
 		fjq_task_init(&b[i].task, blocker_run);
 	}
 	return b;
@@ -80,9 +87,8 @@ static void check_retired(struct kunit *test, struct fjq_pool *pool)
 	struct fjq_spares *s = &pool->spares;
 
 	EXPECT_SOON(test, !nr_spares(pool));
-	KUNIT_EXPECT_EQ(test, s->nr_busy | s->nr_summoned | s->nr_unborn | s->nr_handoffs, 0);
-	KUNIT_EXPECT_EQ(test, s->nr_feeding | s->nr_stand_ins, 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&s->nr_blocked) | atomic_read(&s->nr_joining), 0);
+	KUNIT_EXPECT_NULL(test, memchr_inv(s->busy, 0, sizeof(s->busy)));
+	EXPECT_SOON(test, !atomic_read(&pool->turns.held) && !atomic_read(&pool->turns.blocked));
 }
 
 static void a_hundred_tasks_block_at_once(struct kunit *test)
@@ -90,12 +96,21 @@ static void a_hundred_tasks_block_at_once(struct kunit *test)
 	check_crowd(test, make_pool(test, .nr_workers = 2), 100, 100);
 }
 
+static void so_do_a_hundred_that_do_not_say_so(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, .keep_alive_ms = 10);
+
+	test->priv = "silent";
+	check_crowd(test, pool, 100, 100);
+	check_retired(test, pool);
+}
+
 /* evitaDB#1117 */
 static void ten_thousand_blockers_stay_within_the_cap(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, .keep_alive_ms = 10);
 
-	check_crowd(test, pool, 10000, 2 + FJQ_DEFAULT_SPARES);
+	check_crowd(test, pool, 10000, 2 + FJQ_DEFAULT_SPARES - 3 * RESERVE);
 	check_retired(test, pool);
 }
 
@@ -107,14 +122,14 @@ static void without_spares_a_task_just_blocks(struct kunit *test)
 /* JDK-8330017 */
 static void spares_come_and_go(struct kunit *test)
 {
-	struct fjq_pool *pool = make_pool(test, .nr_workers = 1, .max_spares = 30, .keep_alive_ms = 1);
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 1, .max_spares = 36, .keep_alive_ms = 1);
 
 	for (int round = 0; round < 10; round++) {
-		check_crowd(test, pool, 40, 31);
+		check_crowd(test, pool, 40, 1 + 36 - 3 * 3);
 		check_retired(test, pool);
 	}
 	KUNIT_EXPECT_EQ(test, fjq_pool_stat(pool, FJQ_STAT_BLOCK), 400);
-	KUNIT_EXPECT_EQ(test, pool->nr_ids - pool->first_spare, 30);
+	KUNIT_EXPECT_EQ(test, pool->nr_ids - pool->first_spare, 36 - 3 * 3);
 }
 
 JOB_TEST(no_spare_without_work, .nr_workers = 1)
@@ -182,6 +197,7 @@ struct link {
 	int left;
 	bool leaves;			/* fork a slow leaf beside each link */
 	atomic_t *short_starts;
+	unsigned int flags;		/* that its thread must have */
 };
 
 static int link_run(struct fjq_worker *w, struct fjq_task *task)
@@ -194,6 +210,8 @@ static int link_run(struct fjq_worker *w, struct fjq_task *task)
 	if ((unsigned long)__builtin_frame_address(0) - (unsigned long)end_of_stack(current) <
 	    FJQ_STACK_RESERVE)
 		atomic_inc(l->short_starts);
+	if ((current->flags & l->flags) != l->flags)
+		return -EDEADLK;
 	if (!l->left) {
 		usleep_range(10, 20);
 		return 0;
@@ -205,6 +223,17 @@ static int link_run(struct fjq_worker *w, struct fjq_task *task)
 	fjq_fork(w, &next.task);
 	err = fjq_join(w, &next.task);
 	return l->leaves ? fjq_join(w, &leaf.task) ?: err : err;
+}
+
+/* A chain with no forks, which no thief can take. */
+static int call_link_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct link next = *container_of(task, struct link, task);
+	int err;
+
+	err = --next.left ? fjq_call(w, &next.task) : link_run(w, &next.task);
+	barrier_data(&next);
+	return err;
 }
 
 static int chain(struct kunit *test, struct fjq_pool *pool, int length, bool leaves)
@@ -246,8 +275,96 @@ static void without_spares_a_deep_task_overflows(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, chain(test, pool, 1000, false), -EOVERFLOW);
 }
 
+JOB_TEST(a_hand_off_keeps_the_tasks_own_nofs_scope, .nr_workers = 1, .cpus = cpumask_of(0))
+{
+	struct link l = { .left = 300, .short_starts = &(atomic_t){ }, .flags = PF_MEMALLOC_NOFS };
+	unsigned int nofs = memalloc_nofs_save();
+
+	fjq_task_init(&l.task, call_link_run);
+	KUNIT_EXPECT_EQ(test, fjq_call(w, &l.task), 0);
+	memalloc_nofs_restore(nofs);
+	KUNIT_EXPECT_GT(test, counted(w, HANDOFF), 0);
+}
+
+static void blockers_leave_a_reserve_for_jobs_and_hand_offs(struct kunit *test)
+{
+	struct parent parent = { .blockers = make_blockers(test, 1000), .count = 1000 };
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2);
+	struct crowd *crowd = parent.blockers->crowd;
+	struct probe *p = make_probes(test, 1);
+	struct fjq_job job;
+	int status;
+
+	fjq_task_init(&parent.task, parent_run);
+	fjq_job_init(&job, &parent.task, NULL);
+	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
+	EXPECT_SOON(test, atomic_read(&crowd->waiting) == 2 + FJQ_DEFAULT_SPARES - 3 * RESERVE);
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, p), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p->job, PATIENCE, &status), 0);
+	KUNIT_EXPECT_EQ(test, chain(test, pool, 100, false), 0);
+	KUNIT_EXPECT_GT(test, fjq_pool_stat(pool, FJQ_STAT_HANDOFF), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&crowd->finished), 0);
+	complete_all(&crowd->event);
+	fjq_pool_flush(pool);
+}
+
+struct deep_loop {
+	struct fjq_pool *pool;
+	unsigned int flags;		/* that each body's thread must have */
+	int nested;			/* what a second deep loop inside the first gave */
+};
+
+static int deep_loop(void *arg);
+
+static int deep_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
+{
+	struct deep_loop *d = arg;
+
+	if (fjq_stack_free() < FJQ_STACK_RESERVE || (current->flags & d->flags) != d->flags)
+		return -EDEADLK;
+	if (!d->nested) {
+		d->nested = 1;
+		d->nested = call_with_little_stack(deep_loop, d) ?: 1;
+	}
+	return 0;
+}
+
+static int deep_loop(void *arg)
+{
+	return fjq_for(((struct deep_loop *)arg)->pool, 0, 1, 0, deep_body, arg);
+}
+
+/* Only while the rescuer is taken too may it fail. */
+static void a_deep_caller_runs_at_the_cap(struct kunit *test)
+{
+	struct deep_loop d = { .pool = make_pool(test, ALONE) };
+
+	for (int round = 0; round < 3; round++) {
+		d.nested = 0;
+		KUNIT_EXPECT_EQ(test, call_with_little_stack(deep_loop, &d), 0);
+		KUNIT_EXPECT_EQ(test, d.nested, -EOVERFLOW);
+	}
+}
+
+static void a_deep_caller_runs_in_reclaim(struct kunit *test)
+{
+	struct deep_loop d = { .pool = fixture_pool(test, NULL), .flags = PF_MEMALLOC, .nested = 1 };
+	unsigned int flags = memalloc_noreclaim_save();
+	int status = call_with_little_stack(deep_loop, &d);
+
+	memalloc_noreclaim_restore(flags);
+	KUNIT_EXPECT_EQ(test, status, 0);
+	KUNIT_EXPECT_EQ(test, nr_spares(d.pool), 0);
+	KUNIT_EXPECT_FALSE(test, fjq_rescuer(d.pool)->kthread->flags & PF_MEMALLOC);
+}
+
 static struct kunit_case spare_cases[] = {
+	KUNIT_CASE(a_hand_off_keeps_the_tasks_own_nofs_scope),
+	KUNIT_CASE(blockers_leave_a_reserve_for_jobs_and_hand_offs),
+	KUNIT_CASE(a_deep_caller_runs_at_the_cap),
+	KUNIT_CASE(a_deep_caller_runs_in_reclaim),
 	KUNIT_CASE(a_hundred_tasks_block_at_once),
+	KUNIT_CASE(so_do_a_hundred_that_do_not_say_so),
 	KUNIT_CASE(ten_thousand_blockers_stay_within_the_cap),
 	KUNIT_CASE(without_spares_a_task_just_blocks),
 	KUNIT_CASE(spares_come_and_go),

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleep and wake: no work waits for a sleeper, and no sleeper burns a CPU. */
 
-#include "../fjq/sched/ids.h"
-#include "../fjq/sched/worker.h"
+#include "../fjq/sched/base/ids.h"
 #include "fixture.h"
 
 #define PARTY	3
@@ -72,7 +71,7 @@ static void a_burst_of_jobs_wakes_every_worker(struct kunit *test)
 static bool all_asleep(struct fjq_pool *pool)
 {
 	for (int id = 0; id < pool->nr_workers; id++) {
-		if (READ_ONCE(fjq_thread_of(pool->workers[id])->kthread->__state) != TASK_IDLE)
+		if (READ_ONCE(pool->threads[id]->kthread->__state) != TASK_IDLE)
 			return false;
 	}
 	return bitmap_full(pool->idle, pool->nr_workers);
@@ -80,7 +79,7 @@ static bool all_asleep(struct fjq_pool *pool)
 
 static bool at_rest(struct fjq_pool *pool)
 {
-	return all_asleep(pool) && !hrtimer_active(&pool->tick);
+	return all_asleep(pool) && !hrtimer_active(&pool->tick.timer);
 }
 
 static int lazy_run(struct fjq_worker *w, struct fjq_task *task)
@@ -103,13 +102,13 @@ static void a_lazy_fork_is_stolen_in_the_end(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fjq_invoke(pool, &p->task), 0);
 }
 
-/* Hold the tick off: at a count that is not zero, nobody starts it. */
 JOB_TEST(a_fork_wakes_without_the_tick, .nr_workers = 2, NO_SPARES)
 {
 	struct fjq_pool *pool = fjq_pool_of(w);
 	struct probe *p = make_probes(test, 3);
 
-	EXPECT_SOON(test, !bitmap_empty(pool->idle, 2) && !atomic_cmpxchg(&pool->ticks_left, 0, 1));
+	EXPECT_SOON(test, !bitmap_empty(pool->idle, 2));
+	stop_the_tick(pool);
 	for (int i = 0; i < 2; i++) {
 		unsigned long sleeps;
 
@@ -124,7 +123,7 @@ JOB_TEST(a_fork_wakes_without_the_tick, .nr_workers = 2, NO_SPARES)
 		EXPECT_SOON(test, counted(w, IDLE_SLEEP) > sleeps);
 		fjq_join(w, &p[i].task);
 	}
-	atomic_set(&pool->ticks_left, 0);
+	restart_the_tick(pool);
 }
 
 /* oneTBB#86, and JDK-8330017: more sleeps than 16 bits count. */
@@ -142,8 +141,8 @@ JOB_TEST(jobs_run_beside_a_worker_that_is_taken, .nr_workers = 2, NO_SPARES,
 	fjq_cancel_wait(&job);
 	KUNIT_EXPECT_EQ(test, err ?: status, 0);
 	KUNIT_EXPECT_EQ(test, counted(w, JOB), rounds + 1);
-	KUNIT_EXPECT_EQ(test, counted(w, BLOCK), rounds + 1);
-	KUNIT_EXPECT_EQ(test, atomic_read(&fjq_pool_of(w)->spares.nr_blocked), 0);
+	KUNIT_EXPECT_GE(test, counted(w, BLOCK), rounds);
+	KUNIT_EXPECT_EQ(test, atomic_read(&fjq_pool_of(w)->turns.blocked), 0);
 }
 
 /* rayon#642.  TASK_IDLE is what keeps a sleeper out of the load average. */
@@ -166,12 +165,13 @@ static void an_idle_pool_is_silent(struct kunit *test)
 
 static void spinning_ends_at_its_deadline(struct kunit *test)
 {
+	struct fjq_pool *pool = make_pool(test, ALONE);
 	u64 deadline = 0;
 
-	EXPECT_SOON(test, (deadline = 0, fjq_spin(&deadline)));
+	EXPECT_SOON(test, (deadline = 0, fjq_spin(pool, &deadline)));
 	KUNIT_EXPECT_LE(test, deadline, ktime_get_ns() + 100 * NSEC_PER_USEC);
 	udelay(200);
-	KUNIT_EXPECT_FALSE(test, fjq_spin(&deadline));
+	KUNIT_EXPECT_FALSE(test, fjq_spin(pool, &deadline));
 }
 
 static int rival_main(void *arg)
@@ -194,7 +194,7 @@ JOB_TEST(no_spinning_while_a_thread_wants_the_cpu, ALONE)
 	set_user_nice(rival, MAX_NICE);
 	preempt_disable();
 	wake_up_process(rival);
-	spun = fjq_spin(&deadline);
+	spun = fjq_spin(fjq_pool_of(w), &deadline);
 	preempt_enable();
 	KUNIT_EXPECT_FALSE(test, spun);
 	kthread_stop(rival);

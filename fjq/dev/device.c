@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../sched/pool.h"
+#include "../sched/entry/start.h"
 #include "client.h"
 #include "device.h"
 #include "registry.h"

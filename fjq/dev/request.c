@@ -9,7 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "../compat.h"
-#include "../sched/meter.h"
+#include "../sched/watch/meter.h"
 #include "registry.h"
 #include "request.h"
 
@@ -22,8 +22,7 @@ static int fjq_req_run(struct fjq_worker *w, struct fjq_task *task)
 	struct fjq_req *req = container_of(task, struct fjq_req, root);
 
 	WRITE_ONCE(req->state, FJQ_STATE_RUNNING);
-	/* Have debugfs and the stall warning name the operation. */
-	WRITE_ONCE(w->running, req->entry->op->run);
+	fjq_show_as(w, req->entry->op->run);
 	return req->entry->op->run(w, req);
 }
 
@@ -34,7 +33,7 @@ struct fjq_req *fjq_req_create(void (*done)(struct fjq_job *job, int status))
 
 	if (!req)
 		return NULL;
-	req->usage = kvzalloc_objs(*req->usage, fjq_usage_rows(fjq_dev_pool), GFP_KERNEL_ACCOUNT);
+	req->usage = fjq_usage_alloc(fjq_pool_workers(fjq_dev_pool) + 1, GFP_KERNEL_ACCOUNT);
 	if (!req->usage) {
 		kfree(req);
 		return NULL;
@@ -44,7 +43,7 @@ struct fjq_req *fjq_req_create(void (*done)(struct fjq_job *job, int status))
 	INIT_LIST_HEAD(&req->node);
 	fjq_task_init(&req->root, fjq_req_run);
 	fjq_job_init(&req->job, &req->root, done);
-	req->job.scope.usage = req->usage;
+	fjq_job_set_usage(&req->job, req->usage);
 	req->submitted_ns = ktime_get_ns();
 	req->cred = get_current_cred();
 	req->memcg = get_mem_cgroup_from_mm(current->mm);
@@ -125,14 +124,14 @@ void fjq_req_finish(struct fjq_req *req, int status)
 		atomic64_set(&req->progress, req->total);
 	}
 	req->result.elapsed_ns = ktime_get_ns() - req->submitted_ns;
-	for (unsigned int row = 0; row < fjq_usage_rows(fjq_dev_pool); row++)
-		req->result.cpu_ns += atomic64_read(&req->usage[row].cpu_ns);
+	for (unsigned int row = 0; row < req->usage->nr_rows; row++)
+		req->result.cpu_ns += atomic64_read(&req->usage->rows[row].cpu_ns);
 }
 
 /* Fill in @result, and the user's array that it points to, from a finished job. */
 int fjq_req_report(struct fjq_req *req, struct fjq_result *result)
 {
-	u32 rows = min(result->nr_usage, fjq_usage_rows(fjq_dev_pool));
+	u32 rows = min(result->nr_usage, req->usage->nr_rows);
 	u64 address = result->usage;
 	struct fjq_worker_usage __user *to = u64_to_user_ptr(address);
 
@@ -141,9 +140,9 @@ int fjq_req_report(struct fjq_req *req, struct fjq_result *result)
 	result->nr_usage = rows;
 	for (u32 row = 0; row < rows; row++) {
 		struct fjq_worker_usage usage = {
-			.cpu_ns = atomic64_read(&req->usage[row].cpu_ns),
-			.tasks = atomic64_read(&req->usage[row].tasks),
-			.steals = atomic64_read(&req->usage[row].steals),
+			.cpu_ns = atomic64_read(&req->usage->rows[row].cpu_ns),
+			.tasks = atomic64_read(&req->usage->rows[row].tasks),
+			.steals = atomic64_read(&req->usage->rows[row].steals),
 		};
 
 		if (copy_to_user(&to[row], &usage, sizeof(usage)))

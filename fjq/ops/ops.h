@@ -14,7 +14,13 @@ extern const struct fjq_op fjq_sort_op;
 #define FJQ_LEAF_BYTES		(1U << 20)
 
 struct crypto_shash *fjq_op_hash(struct fjq_req *req, const char *name);
+
+#ifdef CONFIG_FJQ_DEV
 int fjq_ops_init(void);
 void fjq_ops_exit(void);
+#else
+static inline int fjq_ops_init(void) { return 0; }
+static inline void fjq_ops_exit(void) { }
+#endif
 
 #endif /* _FJQ_OPS_H */

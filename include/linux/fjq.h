@@ -33,12 +33,9 @@ static inline void fjq_task_init(struct fjq_task *task, fjq_fn fn)
  */
 static __always_inline void fjq_fork(struct fjq_worker *w, struct fjq_task *task)
 {
-	task->scope = w->scope;
-	task->state = 0;
-	if (!fjq_deque_try_push(&w->deque, task))
-		__fjq_fork(w, task);
-	else if (unlikely(atomic_read(&w->doorbell)))
-		__fjq_ring_doorbell(w);
+	fjq_push_private(w, task);
+	if (unlikely(atomic_read(&w->doorbell)))
+		__fjq_fork(w);
 }
 
 /**
@@ -100,13 +97,17 @@ struct fjq_pool *fjq_pool_of(struct fjq_worker *w);
 
 int fjq_invoke(struct fjq_pool *pool, struct fjq_task *task);
 int fjq_invoke_killable(struct fjq_pool *pool, struct fjq_task *task);
+int fjq_invoke_detached(struct fjq_pool *pool, struct fjq_task *task);
 
 /* Completers */
+
+#define FJQ_COMPLETER_AGAIN	1
 
 /**
  * struct fjq_completer_ops - what a completer does
  * @compute: Its work, which may call fjq_completer_fork().  Skipped if the job
- *	is cancelled.  Returns 0 or a negative errno.
+ *	is cancelled.  Returns 0 or a negative errno; or FJQ_COMPLETER_AGAIN, to be
+ *	called again, for its next phase, once its children have all succeeded.
  * @complete: Optional.  Runs when @compute and every child have finished, if
  *	none of them failed.  Returns 0 or a negative errno.
  * @release: Optional.  Always runs, last, and may free the completer.  Its
@@ -131,7 +132,11 @@ static inline void fjq_completer_init(struct fjq_completer *c,
 
 void fjq_completer_fork(struct fjq_worker *w, struct fjq_completer *parent,
 			struct fjq_completer *child);
+void fjq_completer_add(struct fjq_worker *w, struct fjq_completer *parent,
+		       struct fjq_completer *child, bool lazy);
+void fjq_completer_fail(struct fjq_worker *w, struct fjq_completer *c, int err);
 int fjq_completer_call(struct fjq_worker *w, struct fjq_completer *root);
+int fjq_completer_invoke(struct fjq_pool *pool, struct fjq_completer *root, bool killable);
 
 /* Jobs */
 
@@ -144,6 +149,7 @@ int fjq_wait_timeout(struct fjq_job *job, unsigned long timeout, int *status);
 int fjq_wait_killable(struct fjq_job *job, int *status);
 void fjq_cancel(struct fjq_job *job);
 int fjq_cancel_wait(struct fjq_job *job);
+void fjq_cancel_sync(struct fjq_job *job);
 
 /* Pools */
 
@@ -192,6 +198,7 @@ struct fjq_pool_attrs {
 
 struct fjq_pool *fjq_pool_create(const char *name, const struct fjq_pool_attrs *attrs);
 void fjq_pool_flush(struct fjq_pool *pool);
+int fjq_pool_quiesce(struct fjq_pool *pool, unsigned long timeout);
 void fjq_pool_shutdown(struct fjq_pool *pool, bool cancel);
 void fjq_pool_destroy(struct fjq_pool *pool);
 unsigned int fjq_pool_workers(struct fjq_pool *pool);

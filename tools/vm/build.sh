@@ -40,7 +40,8 @@ kbuild() {
 
 # kbuild_client DIR ARG...
 kbuild_client() {
-	kbuild "$@" CONFIG_FJQ_KUNIT_TEST=m KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
+	kbuild "$@" CONFIG_FJQ_KUNIT_TEST=m CONFIG_FJQ_DEV=y \
+		KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
 }
 
 build_fjq() {

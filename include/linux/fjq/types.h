@@ -6,27 +6,31 @@
 #ifndef _LINUX_FJQ_TYPES_H
 #define _LINUX_FJQ_TYPES_H
 
+#include <linux/atomic.h>
 #include <linux/bits.h>
-#include <linux/cache.h>
-#include <linux/completion.h>
-#include <linux/rcuwait.h>
-#include <linux/spinlock_types.h>
 #include <linux/types.h>
 
 struct fjq_completer_ops;
 struct fjq_pool;
 struct fjq_task;
+struct fjq_thread;
 struct fjq_tree;
 struct fjq_usage;
 struct fjq_worker;
 
 typedef int (*fjq_fn)(struct fjq_worker *w, struct fjq_task *task);
 
-/* What the tasks of one job or invoke share.  Only @cancelled ever changes. */
+/*
+ * What the tasks of one job or invoke share.  Anyone may set @cancelled, and the first to
+ * come sets @error.  The rest is constant while the tasks run.
+ */
 struct fjq_scope {
-	struct fjq_scope *parent;	/* whose cancellation this inherits */
-	bool cancelled;			/* anyone may set it; orders nothing */
+	struct fjq_scope *parent;	/* the scope of the task that made this invoke */
+	bool cancelled;
+	bool detached;			/* it is not cancelled with @parent */
 	unsigned int memalloc;		/* PF_MEMALLOC_NOFS and _NOIO */
+	atomic_t error;			/* why a typed task did not run */
+	u64 ticket;			/* lower for an older job; 0 if a caller waits for it */
 	struct task_struct *signalled;	/* a fatal signal to it cancels */
 	struct fjq_pool *invoked_from;	/* a thread of it waits for these tasks, or NULL */
 	struct fjq_usage *usage;	/* where to add up the cost, or NULL */
@@ -40,12 +44,14 @@ struct fjq_scope {
 #define FJQ_TASK_JOINED		BIT(4)	/* kept only by the debug checks */
 #define FJQ_TASK_THIEF_SHIFT	8	/* above it: the thief's id, plus one */
 
+/* A fork sets only @older.  The rest is filled in if the task is published: see deque.c. */
 struct fjq_task {
-	fjq_fn fn;
-	struct fjq_scope *scope;	/* set by fork */
+	fjq_fn fn;			/* NULL in a completer */
+	struct fjq_task *older;		/* the next in its owner's private list */
+	struct fjq_scope *scope;
 	unsigned int state;		/* written by whoever holds the task */
 	int status;			/* published by FJQ_TASK_DONE */
-	struct list_head spill_node;	/* fjq_deque.spill_lock */
+	struct list_head spill_node;	/* fjq_ring.lock */
 };
 
 struct fjq_completer {
@@ -53,35 +59,23 @@ struct fjq_completer {
 	const struct fjq_completer_ops *ops;
 	struct fjq_completer *parent;
 	struct fjq_tree *tree;
-	int forked;			/* children; its compute's alone */
-	atomic_t pending;		/* @forked once the compute ends, less those done */
+	long forked;			/* children; its compute's alone */
+	atomic_long_t pending;		/* zero when it may complete: see completer.c */
 	atomic_t status;		/* the first error at or below it */
+	bool again;			/* its compute writes it, before it changes @pending */
 };
 
+/* L: the lock of @pool. */
 struct fjq_job {
 	struct fjq_scope scope;
 	struct fjq_task *root;
 	void (*done)(struct fjq_job *job, int status);
-	struct fjq_pool *queued_on;	/* that pool's lock; RCU to find the lock */
-	struct list_head node;		/* likewise */
-	u64 ticket;			/* likewise */
-	atomic_t busy;			/* set from submission to completion */
-	int status;			/* published by @finished */
-	struct completion finished;
-};
-
-/* The ring holds the tasks at indices [base, top).  See fjq/sched/deque.c. */
-struct fjq_deque {
-	unsigned long top;		/* the owner writes, thieves read */
-	unsigned long limit;		/* owner: no room is known from here on */
-	struct fjq_task **ring;		/* slots: the owner writes, thieves read */
-	unsigned long mask;		/* constant */
-
-	unsigned long base ____cacheline_aligned_in_smp;	/* cmpxchg() only */
-	unsigned long capacity;		/* constant */
-	raw_spinlock_t spill_lock;
-	struct list_head spill;		/* spill_lock; oldest first */
-	bool spilled;			/* @spill is not empty; written under the lock */
+	struct fjq_pool *pool;		/* L: set from submission to completion; RCU keeps it */
+	struct list_head node;		/* L: in one of the pool's lists of jobs */
+	bool queued;			/* L: it has not started */
+	bool submitted;			/* ever; set by a release, after @pool */
+	atomic_t nr_cancelling;		/* threads in fjq_cancel_sync() */
+	int status;			/* published by clearing @pool */
 };
 
 /**
@@ -101,6 +95,12 @@ struct fjq_deque {
  * @FJQ_STAT_IDLE_SLEEP: sleeps of a worker with no work
  * @FJQ_STAT_BLOCK: outermost calls of fjq_block_begin()
  * @FJQ_STAT_HANDOFF: tasks that a spare ran because the stack was short
+ * @FJQ_STAT_STEAL_ATTEMPT: looks into another thread's deque by a thread with no task
+ * @FJQ_STAT_OFFER: writes to the pool's bitmap of deques that have tasks
+ * @FJQ_STAT_ASK: requests to a thread to publish its private tasks
+ * @FJQ_STAT_FORCE: those of them that it did not answer, so that the thief did it
+ * @FJQ_STAT_IPI: interrupts sent for that
+ * @FJQ_STAT_TURN_WAIT: sleeps of a thread that passed its turn on
  * @FJQ_NR_STATS: the number of counters
  */
 enum fjq_stat {
@@ -119,57 +119,24 @@ enum fjq_stat {
 	FJQ_STAT_IDLE_SLEEP,
 	FJQ_STAT_BLOCK,
 	FJQ_STAT_HANDOFF,
+	FJQ_STAT_STEAL_ATTEMPT,
+	FJQ_STAT_OFFER,
+	FJQ_STAT_ASK,
+	FJQ_STAT_FORCE,
+	FJQ_STAT_IPI,
+	FJQ_STAT_TURN_WAIT,
 	FJQ_NR_STATS
 };
 
-/* The readings with which a thread began its part in a job.  See meter.c. */
-struct fjq_meter {
-	bool running;
-	u64 clock_ns;
-	u64 runtime_ns;
-	unsigned long switches;
-	unsigned long tasks;
-	unsigned long steals;
-};
-
 /*
- * A deque and the thread that owns it: a pool's worker, a spare, or a caller
- * that borrows it for one invoke.  It lives as long as its pool.
- *
- * O: the owner only.
- * P: the owner writes, with WRITE_ONCE(), and others may peek.
- * C: constant.
+ * What the inline paths need of the thread that runs a task, its owner.  Other threads
+ * get the owner's attention through @doorbell and @floor: see fjq/sched/base/deque.c.
  */
 struct fjq_worker {
-	struct fjq_deque deque;
-
-	/* With the deque, all that the inline paths touch. */
-	struct fjq_scope *scope ____cacheline_aligned_in_smp;	/* O */
-	unsigned long inline_floor;	/* O: @stack_floor, or ~0 when debugging */
-	struct thread_info *info;	/* O */
-	atomic_t doorbell;		/* who wants to hear of a fork: see wake.c */
-	unsigned long stats[FJQ_NR_STATS];	/* P */
-
-	struct fjq_pool *pool;		/* C */
-	unsigned int id;		/* C: index in the pool */
-	unsigned int block_depth;	/* P */
-	unsigned long stack_floor;	/* O: no task starts below it */
-	struct task_struct *thread;	/* P: the owner; RCU keeps it for others */
-	struct hlist_node thread_node;	/* the lock of its bucket in worker.c */
-	struct fjq_worker *outer;	/* O: the thread's worker before it took this one */
-	struct fjq_worker *host;	/* O: the worker on this caller's CPU */
-	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
-	unsigned int next_victim;	/* O */
-	struct fjq_meter meter;		/* O */
-	unsigned long polls;		/* P: moves while the owner is not stuck */
-	const void *running;		/* P: the function of its root or stolen task */
-
-	/* For helpers: see help.c. */
-	struct fjq_task *joining;	/* P: stays valid while @join_lock is held */
-	raw_spinlock_t join_lock;
-	struct fjq_tree *tree;		/* P: all in the deque descends from it */
-	unsigned long *watchers;	/* atomic bits: ids to wake at the next fork */
-	struct rcuwait wait;		/* where the owner sleeps */
+	struct fjq_task *newest;	/* of the private list; the owner writes, thieves read */
+	unsigned long floor;		/* a join or call below it takes the slow path */
+	atomic_t doorbell;		/* a fork takes the slow path unless this is zero */
+	unsigned long joins;		/* FJQ_STAT_JOIN_TOP; the owner writes, others read */
 };
 
 #endif /* _LINUX_FJQ_TYPES_H */

@@ -7,21 +7,20 @@
 #define _TRACE_FJQ_H
 
 #include <linux/fjq.h>
-#include <linux/sched.h>
 #include <linux/tracepoint.h>
 
 TRACE_EVENT(fjq_submit,
-	TP_PROTO(const char *pool, struct fjq_job *job),
-	TP_ARGS(pool, job),
+	TP_PROTO(const char *pool, struct fjq_job *job, const void *fn),
+	TP_ARGS(pool, job, fn),
 	TP_STRUCT__entry(
 		__array(char, pool, FJQ_POOL_NAME_LEN)
 		__field(void *, job)
-		__field(void *, fn)
+		__field(const void *, fn)
 	),
 	TP_fast_assign(
 		strscpy_pad(__entry->pool, pool, FJQ_POOL_NAME_LEN);
 		__entry->job = job;
-		__entry->fn = job->root->fn;
+		__entry->fn = fn;
 	),
 	TP_printk("pool=%s job=%p fn=%ps", __entry->pool, __entry->job, __entry->fn)
 );
@@ -42,22 +41,22 @@ TRACE_EVENT(fjq_complete,
 
 /* A root, or a task that came from another thread. */
 TRACE_EVENT(fjq_task_start,
-	TP_PROTO(struct fjq_worker *w),
-	TP_ARGS(w),
+	TP_PROTO(unsigned int worker, const void *fn),
+	TP_ARGS(worker, fn),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
 		__field(const void *, fn)
 	),
 	TP_fast_assign(
-		__entry->worker = w->id;
-		__entry->fn = w->running;
+		__entry->worker = worker;
+		__entry->fn = fn;
 	),
 	TP_printk("worker=%u fn=%ps", __entry->worker, __entry->fn)
 );
 
 DECLARE_EVENT_CLASS(fjq_theft,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
-	TP_ARGS(w, victim, fn),
+	TP_PROTO(unsigned int worker, unsigned int victim, pid_t victim_pid, const void *fn),
+	TP_ARGS(worker, victim, victim_pid, fn),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
 		__field(unsigned int, victim)
@@ -65,14 +64,9 @@ DECLARE_EVENT_CLASS(fjq_theft,
 		__field(const void *, fn)
 	),
 	TP_fast_assign(
-		struct task_struct *thread;
-
-		rcu_read_lock();
-		thread = READ_ONCE(victim->thread);
-		__entry->victim_pid = thread ? thread->pid : 0;
-		rcu_read_unlock();
-		__entry->worker = w->id;
-		__entry->victim = victim->id;
+		__entry->worker = worker;
+		__entry->victim = victim;
+		__entry->victim_pid = victim_pid;
 		__entry->fn = fn;
 	),
 	TP_printk("worker=%u victim=%u victim_pid=%d fn=%ps", __entry->worker, __entry->victim,
@@ -81,42 +75,42 @@ DECLARE_EVENT_CLASS(fjq_theft,
 
 /* By a free worker. */
 DEFINE_EVENT(fjq_theft, fjq_steal,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
-	TP_ARGS(w, victim, fn)
+	TP_PROTO(unsigned int worker, unsigned int victim, pid_t victim_pid, const void *fn),
+	TP_ARGS(worker, victim, victim_pid, fn)
 );
 
 /* By a join. */
 DEFINE_EVENT(fjq_theft, fjq_help,
-	TP_PROTO(struct fjq_worker *w, struct fjq_worker *victim, const void *fn),
-	TP_ARGS(w, victim, fn)
+	TP_PROTO(unsigned int worker, unsigned int victim, pid_t victim_pid, const void *fn),
+	TP_ARGS(worker, victim, victim_pid, fn)
 );
 
 DECLARE_EVENT_CLASS(fjq_worker,
-	TP_PROTO(struct fjq_worker *w),
-	TP_ARGS(w),
+	TP_PROTO(unsigned int worker),
+	TP_ARGS(worker),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
 	),
 	TP_fast_assign(
-		__entry->worker = w->id;
+		__entry->worker = worker;
 	),
 	TP_printk("worker=%u", __entry->worker)
 );
 
-DEFINE_EVENT(fjq_worker, fjq_task_end, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
-DEFINE_EVENT(fjq_worker, fjq_sleep, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
-DEFINE_EVENT(fjq_worker, fjq_wake, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
-DEFINE_EVENT(fjq_worker, fjq_block, TP_PROTO(struct fjq_worker *w), TP_ARGS(w));
+DEFINE_EVENT(fjq_worker, fjq_task_end, TP_PROTO(unsigned int worker), TP_ARGS(worker));
+DEFINE_EVENT(fjq_worker, fjq_sleep, TP_PROTO(unsigned int worker), TP_ARGS(worker));
+DEFINE_EVENT(fjq_worker, fjq_wake, TP_PROTO(unsigned int worker), TP_ARGS(worker));
+DEFINE_EVENT(fjq_worker, fjq_block, TP_PROTO(unsigned int worker), TP_ARGS(worker));
 
 TRACE_EVENT(fjq_spare,
-	TP_PROTO(struct fjq_worker *w, const char *errand),
-	TP_ARGS(w, errand),
+	TP_PROTO(unsigned int worker, const char *errand),
+	TP_ARGS(worker, errand),
 	TP_STRUCT__entry(
 		__field(unsigned int, worker)
 		__array(char, errand, 12)
 	),
 	TP_fast_assign(
-		__entry->worker = w->id;
+		__entry->worker = worker;
 		strscpy_pad(__entry->errand, errand, sizeof(__entry->errand));
 	),
 	TP_printk("worker=%u errand=%s", __entry->worker, __entry->errand)

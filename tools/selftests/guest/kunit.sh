@@ -22,7 +22,10 @@ while IFS= read -r line; do
 	1..*) planned=$((planned + ${line#1..})) ;;
 	'ok '*) echo "ok - ${line#ok * }" ;;
 	'not ok '*) echo "not ok - ${line#not ok * }" ;;
-	*FAILED*|*xpected*|*' == '*|*'never true'*) echo "# ${line#\# }" ;;
+	*FAILED*|*xpected*|*' == '*|*'never true'*)
+		# Macros make some of these very long, and the values are at the end.
+		[ ${#line} -le 160 ] || line=...$(printf %s "$line" | tail -c 100)
+		echo "# ${line#\# }" ;;
 	esac
 done </proc/kmsg
 # To prove, a plan of none means that all was skipped, which passes.

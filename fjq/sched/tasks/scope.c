@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The scope that a thread is working in, its cancellation, and the poll.
+ *
+ * The inline join and call test one thing, the floor.  Whoever needs more of a thread raises
+ * its floor: a thief that wants its tasks, a cancellation, and the tick, every millisecond.
+ * The thread then polls, which sees to all of those and lowers the floor.
+ */
+
+#include <linux/sched/signal.h>
+#include <trace/events/fjq.h>
+
+#include "../base/ids.h"
+#include "../base/queue.h"
+#include "../base/turn.h"
+#include "../base/wake.h"
+#include "../watch/meter.h"
+#include "block.h"
+#include "scope.h"
+
+/* Take on @scope, for a root or a task from another thread.  @fn names that task. */
+void fjq_scope_enter(struct fjq_thread *t, struct fjq_scope *scope, const void *fn,
+		     struct fjq_outer *outer)
+{
+	/* Private tasks get their scope when they are published, so that cannot wait. */
+	fjq_publish(t);
+	outer->scope = t->scope;
+	outer->running = t->running;
+	outer->flags = t->owner->flags;
+	outer->metering = scope->usage && fjq_meter_start(t);
+	WRITE_ONCE(t->scope, scope);
+	WRITE_ONCE(t->running, fn);
+	if (scope->memalloc)
+		t->owner->flags |= scope->memalloc;
+	trace_fjq_task_start(t->id, fn);
+}
+
+/* Do this before reporting the task as done, which may end its scope. */
+void fjq_scope_leave(struct fjq_thread *t, const struct fjq_outer *outer)
+{
+	trace_fjq_task_end(t->id);
+	if (outer->metering)
+		fjq_meter_stop(t, t->scope->usage);
+	if (t->scope->memalloc)
+		current_restore_flags(outer->flags, FJQ_MEMALLOC_FLAGS);
+	/* The floor may have come down although the outer scope is cancelled. */
+	if (t->scope->detached)
+		fjq_raise_floor(t);
+	WRITE_ONCE(t->scope, outer->scope);
+	WRITE_ONCE(t->running, outer->running);
+}
+
+/* A scope has been cancelled, so have every thread of @pool look at its own. */
+void fjq_raise_floors(struct fjq_pool *pool)
+{
+	unsigned int nr_ids = fjq_nr_ids(pool);
+	unsigned long id;
+
+	/* CANCEL: pairs with the barrier in fjq_attend(). */
+	fjq_mb();
+	fjq_for_each_id(id, pool->active, nr_ids)
+		fjq_raise_floor(pool->threads[id]);
+}
+
+/* Invokes that @scope's tasks made in pools other than @pool hear of it at their next tick. */
+void fjq_scope_cancel(struct fjq_scope *scope, struct fjq_pool *pool)
+{
+	if (READ_ONCE(scope->cancelled))
+		return;
+	WRITE_ONCE(scope->cancelled, true);
+	if (pool)
+		fjq_raise_floors(pool);
+}
+
+bool fjq_scope_cancelled(struct fjq_scope *scope)
+{
+	for (; scope; scope = scope->detached ? NULL : scope->parent) {
+		if (READ_ONCE(scope->cancelled) ||
+		    (scope->signalled && fatal_signal_pending(scope->signalled)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Someone is waiting for the tasks of a caller's invoke, and memory reclaim may be waiting
+ * for a thread with PF_MEMALLOC.  Neither kind of thread gives up its turn.
+ */
+static bool fjq_may_wait_for_turn(const struct fjq_thread *kthread)
+{
+	return kthread->scope && kthread->scope->ticket && !kthread->block_depth &&
+	       !(kthread->owner->flags & PF_MEMALLOC);
+}
+
+/* Do what a raised floor may stand for.  The caller then looks for cancellation. */
+void fjq_attend(struct fjq_thread *t)
+{
+	struct fjq_thread *first = t->outermost;
+
+	fjq_publish(t);
+	if (!t->alone) {
+		fjq_activate(t);
+		/* The debug checks are all on the slow paths. */
+		if (likely(!t->pool->debug))
+			fjq_deque_lower_floor(t);
+		/* CANCEL: we see the cancellation, or the floor goes up again. */
+		fjq_mb();
+	}
+	if (first->kind != FJQ_CALLER) {
+		if (atomic_read(&first->turn) == FJQ_TURN_ASLEEP)
+			fjq_turn_retake(first);
+		if (READ_ONCE(first->turn_over) && fjq_may_wait_for_turn(first))
+			fjq_wait_for_turn(t);
+	}
+	fjq_relax(t);
+}
+
+/**
+ * fjq_cancelled() - has the calling task's job been cancelled?
+ * @w: the worker that the task was given
+ *
+ * Context: A task.  Never sleeps.
+ * Return: True if it should stop, and return -ECANCELED.
+ */
+bool fjq_cancelled(struct fjq_worker *w)
+{
+	struct fjq_thread *t = fjq_thread_of(w);
+
+	WRITE_ONCE(t->polls, t->polls + 1);
+	if (likely(!fjq_scope_cancelled(t->scope)))
+		return false;
+	/* From now on no task may start by an inline path. */
+	fjq_raise_floor(t);
+	return true;
+}
+EXPORT_SYMBOL_GPL(fjq_cancelled);
+
+/**
+ * fjq_poll() - let other threads run, and look for cancellation
+ * @w: the worker that the task was given
+ *
+ * A task that computes for long without a join calls this every millisecond or
+ * so, as other kernel code calls cond_resched().  It is where a job waits for
+ * its turn when the pool has more jobs than workers.
+ *
+ * Context: A task.  May sleep.
+ * Return: 0, or -ECANCELED if the task should stop.
+ */
+int fjq_poll(struct fjq_worker *w)
+{
+	struct fjq_thread *t = fjq_thread_of(w);
+
+	if (READ_ONCE(w->floor) == FJQ_FLOOR_RAISED ||
+	    read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED)
+		fjq_attend(t);
+	return fjq_cancelled(w) ? -ECANCELED : 0;
+}
+EXPORT_SYMBOL_GPL(fjq_poll);
+
+/**
+ * fjq_abort() - cancel the job, invoke or loop that the calling task is part of
+ * @w: the worker that the task was given
+ *
+ * Only the innermost is cancelled, with whatever is nested in it.
+ *
+ * Context: A task.  Never sleeps.
+ */
+void fjq_abort(struct fjq_worker *w)
+{
+	struct fjq_thread *t = fjq_thread_of(w);
+
+	fjq_scope_cancel(t->scope, t->pool);
+	fjq_raise_floor(t);
+}
+EXPORT_SYMBOL_GPL(fjq_abort);
+
+/* A typed task has no way to return @err, so its job or invoke will. */
+void __fjq_fail(struct fjq_worker *w, int err)
+{
+	atomic_cmpxchg(&fjq_thread_of(w)->scope->error, 0, err);
+	fjq_abort(w);
+}
+EXPORT_SYMBOL_GPL(__fjq_fail);
