@@ -2,180 +2,286 @@
 /*
  * The parallel loop.
  *
- * The range is cut into units, the least that a body may get.  Runners claim
- * batches of units from a shared cursor, in order.  Runner n has slot n, and
- * starts by forking runners 2n + 1 and 2n + 2, so there are as many as there are
- * free threads, and those that nobody stole find nothing left.
+ * The items are cut into units, the least that a body may get.  Each thread that takes part
+ * has a runner, with a slot number and a range of units, and calls the body for one chunk of
+ * that range after another.  A runner whose range is empty claims the next units from a
+ * shared cursor, so the loop goes roughly in index order.  Once the cursor is at the end, it
+ * takes half of another runner's range instead.  So only a chunk that has begun is tied to
+ * one thread, wherever the slow items lie.
  *
- * A runner times its batches, and sizes them to make a claim cheap beside the
- * work.  Towards the end they shrink, so that all finish together.
+ * Both the owner and the thief take from the front of a range, by cmpxchg() on its @next.
+ * Its @end changes only under the loop's lock, which thieves hold.
+ *
+ * The loop is a completer, whose compute is the first runner.  Each runner begins by adding
+ * two invitations to it.  A thread that steals one becomes a runner too, and those that
+ * nobody stole find nothing left.  A runner can stop between two chunks, and go on later in
+ * any thread.
  */
 
 #include <linux/fjq.h>
 #include <linux/log2.h>
 #include <linux/math64.h>
-#include <linux/sched/signal.h>
+#include <linux/slab.h>
 
-/* What a batch should take, for each thread that shares the cursor. */
-#define FJQ_BATCH_NS		(10 * NSEC_PER_USEC)
-/* How much larger than the last a batch may be. */
-#define FJQ_BATCH_GROWTH	16
-/* A batch that could have been larger is timed only once in this many. */
-#define FJQ_TIMED_BATCHES	4
+#include "near.h"
+
+/* The most that a chunk should take, and how often a runner reads the clock. */
+#define FJQ_CHUNK_NS		(20 * NSEC_PER_USEC)
+/* How much larger than the last a chunk may be, and how much shorter than that time. */
+#define FJQ_CHUNK_FACTOR	16
+/* Within those limits, there are this many chunks for each thread. */
+#define FJQ_LOG_FINE_CHUNKS	8
 /* A shorter measurement is mostly the clock's own cost. */
 #define FJQ_MEASURABLE_NS	NSEC_PER_USEC
 /* Work that is over sooner than this does not repay a wake-up. */
 #define FJQ_WORTH_WAKING_NS	(100 * NSEC_PER_USEC)
 /* Keeps a rate within 64 bits, beyond which x86's division traps. */
 #define FJQ_MAX_TIMED_UNITS	BIT_ULL(44)
-/* Keeps 2n + 2 from overflowing. */
-#define FJQ_MAX_SLOTS		(1U << 30)
 
-struct fjq_loop_state {
-	const struct fjq_loop *loop;
-	u64 origin;			/* unit n > 0 starts at origin + n * unit */
-	u64 unit;
-	u64 nr_units;
-	u64 units_per_call;
-	unsigned int nr_slots;
-	unsigned int log_threads;	/* of those expected to take part */
-	bool recruiting;		/* a hint, which any runner may set */
-	atomic64_t cursor;		/* the first unit that is not claimed */
-	atomic_t error;			/* the first */
-};
-
-struct fjq_runner {
-	struct fjq_task task;
-	struct fjq_loop_state *state;
-	unsigned int slot;
-};
-
-/* How one runner sizes its batches. */
-struct fjq_pace {
-	u64 batch;			/* units to ask for */
-	u64 since_ns;			/* the last reading of the clock */
-	u64 units;			/* run since then */
-	unsigned int untimed;
-};
-
-static u64 fjq_unit_start(const struct fjq_loop_state *state, u64 n)
+static bool fjq_beyond_limit(const struct fjq_loop_state *state, u64 unit)
 {
-	if (n == state->nr_units)
-		return state->loop->end;
-	return n ? state->origin + n * state->unit : state->loop->start;
+	const atomic64_t *limit = state->loop->limit;
+
+	return limit && fjq_unit_start(state, unit) >= (u64)atomic64_read(limit);
 }
 
-/* Returns how many units it got, from *@first on. */
-static u64 fjq_loop_claim(struct fjq_loop_state *state, u64 want, u64 *first)
+/* Take the nearer half of some runner's range.  Returns its length. */
+static u64 fjq_loop_steal(struct fjq_loop_state *state, u64 *first)
 {
-	/* A fair share of what is left; half of that in a loop long enough to bear it. */
-	unsigned int shift = state->log_threads + READ_ONCE(state->recruiting);
-	s64 cursor = atomic64_read(&state->cursor);
-	u64 count;
+	struct fjq_runner *victim;
 
-	do {
-		u64 left = state->nr_units - cursor;
+	lockdep_assert_held(&state->lock);
+	while ((victim = list_first_entry_or_null(&state->ranges, struct fjq_runner, node))) {
+		s64 next = atomic64_read(&victim->next);
+		u64 left = victim->end - next, half = left - left / 2;
 
-		if (!left)
-			return 0;
-		count = min(state->nr_slots == 1 ? left : (left >> shift) + 1, want);
-	} while (!atomic64_try_cmpxchg_relaxed(&state->cursor, &cursor, cursor + count));
-	*first = cursor;
+		if (!left) {
+			list_del_init(&victim->node);
+		} else if (atomic64_try_cmpxchg_relaxed(&victim->next, &next, next + half)) {
+			list_move_tail(&victim->node, &state->ranges);
+			*first = next;
+			return half;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Give @runner a new range, or return false.  Ranges grow with what it has done, so that the
+ * lock is taken a logarithmic number of times, and no runner gets far ahead of the others.
+ */
+static bool fjq_runner_refill(struct fjq_loop_state *state, struct fjq_runner *runner)
+{
+	u64 first, count = max(runner->done / 4, 4 * min(runner->chunk, U64_MAX / 4));
+
+	raw_spin_lock(&state->lock);
+	first = state->cursor;
+	if (!state->near && fjq_beyond_limit(state, first))
+		first = state->nr_claimable;
+	count = min(count, state->nr_claimable - first);
+	WRITE_ONCE(state->cursor, first + count);
+	if (!count)
+		count = fjq_loop_steal(state, &first);
+	if (count) {
+		atomic64_set(&runner->next, first);
+		runner->end = first + count;
+		list_move_tail(&runner->node, &state->ranges);
+	}
+	raw_spin_unlock(&state->lock);
 	return count;
 }
 
-static int fjq_loop_batch(struct fjq_worker *w, struct fjq_runner *runner, u64 first, u64 count)
+/* Take the next chunk of the runner's own range.  Returns its length, from *@first on. */
+static u64 fjq_runner_take(struct fjq_loop_state *state, struct fjq_runner *runner, u64 *first)
 {
-	const struct fjq_loop_state *state = runner->state;
+	u64 unclaimed = state->nr_claimable - READ_ONCE(state->cursor), count;
+	/*
+	 * Towards the end chunks shrink, so that all finish together: to a thread's share of
+	 * what is left, or half of its own range.  If helpers are about, to half of that.
+	 */
+	unsigned int shift = (unclaimed ? state->log_threads : 1) + READ_ONCE(state->recruiting);
+	s64 next = atomic64_read(&runner->next);
+
+	do {
+		u64 left = runner->end - next;
+
+		if (!left)
+			return 0;
+		count = min3(left, runner->chunk, state->units_per_call);
+		if (state->nr_slots > 1)
+			count = min(count, ((unclaimed + left) >> shift) + 1);
+		if (!state->near && fjq_beyond_limit(state, next))
+			count = left;
+	} while (!atomic64_try_cmpxchg_relaxed(&runner->next, &next, next + count));
+	*first = next;
+	return count;
+}
+
+static __always_inline int fjq_loop_call(struct fjq_worker *w, const struct fjq_loop_state *state,
+					 unsigned int slot, u64 first, u64 count)
+{
 	const struct fjq_loop *loop = state->loop;
 	int err = 0;
 
-	while (count && !err) {
+	while (count && !err && !fjq_beyond_limit(state, first)) {
 		/* The first unit may be longer than the rest. */
 		u64 n = first ? min(count, state->units_per_call) : 1;
 
-		err = fjq_poll(w) ?: loop->body(w, fjq_unit_start(state, first),
-						fjq_unit_start(state, first + n), runner->slot,
-						loop->arg);
+		if (!fjq_all_clear(w))
+			err = fjq_poll(w);
+		err = err ?: loop->body(w, fjq_unit_start(state, first),
+					fjq_unit_start(state, first + n), slot, loop->arg);
 		first += n;
 		count -= n;
 	}
 	return err;
 }
 
-/* A batch of @count units is over, and @left followed it. */
-static void fjq_loop_pace(struct fjq_worker *w, struct fjq_loop_state *state,
-			  struct fjq_pace *pace, u64 count, u64 left)
+static noinline int fjq_loop_call_near(struct fjq_worker *w, const struct fjq_loop_state *state,
+				       unsigned int slot, u64 nr_cells)
 {
-	u64 now, ns, fit, most = min(count, U64_MAX / FJQ_BATCH_GROWTH) * FJQ_BATCH_GROWTH;
+	u64 cell_units = state->near->cell_units;
+	int err = 0;
 
-	pace->units = min(pace->units + count, FJQ_MAX_TIMED_UNITS);
-	if (!left || (count < pace->batch && ++pace->untimed % FJQ_TIMED_BATCHES))
-		return;
-	now = fjq_rough_ns();
-	ns = now - pace->since_ns;
+	while (nr_cells-- && !err) {
+		u64 first = fjq_near_take(state->near) * cell_units;
+
+		err = fjq_loop_call(w, state, slot, first, min(cell_units, state->nr_units - first));
+	}
+	return err;
+}
+
+/* The runner has used up its budget.  Size its chunks by how long that took. */
+static void fjq_runner_pace(struct fjq_worker *w, struct fjq_loop_state *state,
+			    struct fjq_runner *runner)
+{
+	u64 now = fjq_rough_ns(), ns = now - runner->since_ns;
+	u64 most = min(runner->units, U64_MAX / FJQ_CHUNK_FACTOR) * FJQ_CHUNK_FACTOR;
+	u64 timed = min(runner->units, FJQ_MAX_TIMED_UNITS);
+
 	if (ns < FJQ_MEASURABLE_NS) {
-		pace->batch = max(pace->batch, most);
+		runner->budget = most;
+		runner->chunk = most;
 		return;
 	}
-
-	fit = mul_u64_u64_div_u64(pace->units, (u64)FJQ_BATCH_NS << state->log_threads, ns);
-	pace->batch = clamp_t(u64, fit, 1, most);
+	runner->budget = most;
+	if (ns > FJQ_CHUNK_NS / FJQ_CHUNK_FACTOR)
+		runner->budget = mul_u64_u64_div_u64(runner->units, FJQ_CHUNK_NS, ns) ?: 1;
+	runner->chunk = clamp(state->fine_chunk, runner->budget / FJQ_CHUNK_FACTOR, runner->budget);
 	if (!READ_ONCE(state->recruiting) &&
-	    left > mul_u64_u64_div_u64(pace->units, FJQ_WORTH_WAKING_NS, ns)) {
+	    state->nr_claimable - runner->done > mul_u64_u64_div_u64(timed, FJQ_WORTH_WAKING_NS, ns)) {
 		WRITE_ONCE(state->recruiting, true);
 		fjq_recruit(w);
 	}
-	pace->since_ns = now;
-	pace->units = 0;
+	runner->since_ns = now;
+	runner->units = 0;
 }
 
-static void fjq_runner_work(struct fjq_worker *w, struct fjq_runner *runner)
+/* Returns 0, or FJQ_COMPLETER_AGAIN if its thread has to leave.  Errors go to the loop. */
+static int fjq_runner_work(struct fjq_worker *w, struct fjq_loop_state *state,
+			   struct fjq_runner *runner)
 {
-	struct fjq_pace pace = { .batch = 1, .since_ns = fjq_rough_ns() };
-	struct fjq_loop_state *state = runner->state;
-	u64 first, count;
+	runner->since_ns = fjq_rough_ns();
+	runner->units = 0;
+	do {
+		u64 first, count;
 
-	while ((count = fjq_loop_claim(state, pace.batch, &first))) {
-		int err = fjq_loop_batch(w, runner, first, count);
+		while ((count = fjq_runner_take(state, runner, &first))) {
+			int err = state->near ? fjq_loop_call_near(w, state, runner->slot, count) :
+						fjq_loop_call(w, state, runner->slot, first, count);
 
-		if (err) {
-			/* Fully ordered, so no error that the abort causes can get in first. */
-			if (!atomic_cmpxchg(&state->error, 0, err))
-				fjq_abort(w);
-			return;
+			if (err) {
+				fjq_completer_fail(w, &state->c, err);
+				return 0;
+			}
+			runner->done += count;
+			runner->units += count;
+			if (runner->units < runner->budget)
+				continue;
+			fjq_runner_pace(w, state, runner);
+			if (fjq_should_yield(w))
+				return FJQ_COMPLETER_AGAIN;
 		}
-		fjq_loop_pace(w, state, &pace, count, state->nr_units - first - count);
-	}
+	} while (fjq_runner_refill(state, runner));
+	return 0;
 }
 
-static int fjq_runner_run(struct fjq_worker *w, struct fjq_task *task)
+static void fjq_runner_init(struct fjq_runner *runner)
 {
-	struct fjq_runner *runner = container_of(task, struct fjq_runner, task);
-	struct fjq_loop_state *state = runner->state;
-	u64 left = state->nr_units - atomic64_read(&state->cursor);
-	struct fjq_runner next[2];
-	unsigned int n;
+	atomic64_set(&runner->next, 0);
+	runner->end = 0;
+	INIT_LIST_HEAD(&runner->node);
+	runner->slot = 0;
+	runner->done = 0;
+	runner->chunk = 1;
+	runner->budget = 1;
+}
 
-	for (n = 0; n < ARRAY_SIZE(next) && n + 1 < left; n++) {
-		next[n].state = state;
-		next[n].slot = 2 * runner->slot + 1 + n;
-		if (next[n].slot >= state->nr_slots)
-			break;
-		fjq_task_init(&next[n].task, fjq_runner_run);
-		if (READ_ONCE(state->recruiting))
-			fjq_fork(w, &next[n].task);
-		else
-			fjq_fork_lazy(w, &next[n].task);
+/* Returns NULL if the loop has no work or slot for one, or there is no memory. */
+static struct fjq_runner *fjq_runner_create(struct fjq_loop_state *state)
+{
+	struct fjq_runner *runner;
+	bool has_slot;
+
+	if (READ_ONCE(state->cursor) == state->nr_claimable &&
+	    data_race(state->ranges.next) == &state->ranges)
+		return NULL;
+	runner = kmalloc(sizeof(struct fjq_runner), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	if (!runner)
+		return NULL;
+	fjq_runner_init(runner);
+
+	raw_spin_lock(&state->lock);
+	has_slot = state->nr_runners < state->nr_slots;
+	if (has_slot) {
+		runner->slot = state->nr_runners;
+		WRITE_ONCE(state->nr_runners, state->nr_runners + 1);
+		runner->older = state->newest;
+		state->newest = runner;
 	}
-	if (left)
-		fjq_runner_work(w, runner);
-	/* A runner that could not start has lost nothing: errors are in the state. */
-	while (n--) {
-		if (!fjq_unfork(w, &next[n].task))
-			fjq_join(w, &next[n].task);
-	}
-	return 0;
+	raw_spin_unlock(&state->lock);
+	if (has_slot)
+		return runner;
+	kfree(runner);
+	return NULL;
+}
+
+static int fjq_invitation_compute(struct fjq_worker *w, struct fjq_completer *c);
+
+static void fjq_invite(struct fjq_worker *w, struct fjq_loop_state *state,
+		       struct fjq_invitation *invitation, struct fjq_runner *runner)
+{
+	static const struct fjq_completer_ops ops = { .compute = fjq_invitation_compute };
+
+	invitation->runner = runner;
+	fjq_completer_init(&invitation->c, &ops);
+	fjq_completer_add(w, &state->c, &invitation->c, !READ_ONCE(state->recruiting));
+}
+
+static int fjq_runner_start(struct fjq_worker *w, struct fjq_loop_state *state,
+			    struct fjq_runner *runner)
+{
+	/* A loop that may yet prove tiny pays for only one. */
+	u64 wanted = READ_ONCE(state->recruiting) ? ARRAY_SIZE(runner->invitations) : 1;
+
+	if (!fjq_runner_refill(state, runner))
+		return 0;
+	wanted = min3(wanted, state->nr_claimable - 1,
+		      (u64)(state->nr_slots - READ_ONCE(state->nr_runners)));
+	for (unsigned int n = 0; n < wanted; n++)
+		fjq_invite(w, state, &runner->invitations[n], NULL);
+	return fjq_runner_work(w, state, runner);
+}
+
+static int fjq_invitation_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	struct fjq_invitation *invitation = container_of(c, struct fjq_invitation, c);
+	struct fjq_loop_state *state = container_of(c->parent, struct fjq_loop_state, c);
+
+	if (invitation->runner)
+		return fjq_runner_work(w, state, invitation->runner);
+	invitation->runner = fjq_runner_create(state);
+	return invitation->runner ? fjq_runner_start(w, state, invitation->runner) : 0;
 }
 
 /* What must be added to @n to make it a multiple of @align. */
@@ -207,6 +313,67 @@ static void fjq_loop_cut(struct fjq_loop_state *state, const struct fjq_loop *lo
 		state->units_per_call = div64_u64(loop->max_chunk, state->unit) ?: 1;
 }
 
+static int fjq_loop_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	struct fjq_loop_state *state = container_of(c, struct fjq_loop_state, c);
+	const struct fjq_loop *loop = state->loop;
+
+	if (loop->start >= loop->end || !loop->body)
+		return loop->start == loop->end && loop->body ? 0 : -EINVAL;
+	fjq_loop_cut(state, loop);
+	if (loop->node_of)
+		state->near = fjq_near_create(w, state);
+	state->nr_claimable = state->near ? state->near->nr_cells : state->nr_units;
+	state->nr_slots = loop->max_threads ?: UINT_MAX;
+	state->log_threads = order_base_2(min(state->nr_slots,
+					      max(fjq_pool_workers(fjq_pool_of(w)), 2U)));
+	state->fine_chunk = state->nr_claimable >> (state->log_threads + FJQ_LOG_FINE_CHUNKS) ?: 1;
+	state->recruiting = loop->min_chunk || state->near;
+	raw_spin_lock_init(&state->lock);
+	state->cursor = 0;
+	INIT_LIST_HEAD(&state->ranges);
+	state->nr_runners = 1;
+
+	fjq_runner_init(&state->first);
+	/* To run this compute again would be to wait for every invitation first. */
+	if (fjq_runner_start(w, state, &state->first))
+		fjq_invite(w, state, &state->resume, &state->first);
+	return 0;
+}
+
+static void fjq_loop_release(struct fjq_completer *c)
+{
+	struct fjq_loop_state *state = container_of(c, struct fjq_loop_state, c);
+
+	for (struct fjq_runner *runner = state->newest, *older; runner; runner = older) {
+		older = runner->older;
+		kfree(runner);
+	}
+	if (state->near)
+		kvfree(state->near);
+}
+
+/**
+ * fjq_loop_init() - prepare a loop as a completer
+ * @state: fork or call its member ``c``, whose status is what fjq_loop_run() would return
+ * @loop: must last until that completes; its @killable is not used
+ *
+ * The loop has no scope of its own, so an error cancels the job that it is part of.
+ */
+void fjq_loop_init(struct fjq_loop_state *state, const struct fjq_loop *loop)
+{
+	static const struct fjq_completer_ops ops = {
+		.compute = fjq_loop_compute,
+		.release = fjq_loop_release,
+	};
+
+	fjq_completer_init(&state->c, &ops);
+	state->loop = loop;
+	state->near = NULL;
+	state->newest = NULL;
+}
+EXPORT_SYMBOL_GPL(fjq_loop_init);
+
 /**
  * fjq_loop_run() - run a loop in parallel, with the caller taking part
  * @pool: NULL for the common pool
@@ -217,28 +384,16 @@ static void fjq_loop_cut(struct fjq_loop_state *state, const struct fjq_loop *lo
  *
  * Context: Any that may sleep.
  * Return: 0, or the first error from a body, which cancels the others.  Otherwise
- * as fjq_invoke(), or -EINVAL if the range is backwards.
+ * as fjq_invoke(), or -EINVAL if the range is backwards or there is no body.
  */
 int fjq_loop_run(struct fjq_pool *pool, const struct fjq_loop *loop)
 {
-	struct fjq_loop_state state = {
-		.loop = loop,
-		.nr_slots = min(loop->max_threads ?: UINT_MAX, FJQ_MAX_SLOTS),
-		.recruiting = loop->min_chunk,
-	};
-	struct fjq_runner first = { .state = &state };
-	int err;
+	struct fjq_loop_state state;
 
-	if (loop->start >= loop->end)
-		return loop->start == loop->end ? 0 : -EINVAL;
-	fjq_loop_cut(&state, loop);
-	state.log_threads = order_base_2(min(state.nr_slots, max(fjq_pool_workers(pool), 2U)));
-
-	fjq_task_init(&first.task, fjq_runner_run);
-	err = loop->killable ? fjq_invoke_killable(pool, &first.task) :
-			       fjq_invoke(pool, &first.task);
-	err = err ?: atomic_read(&state.error);
-	return err == -ECANCELED && loop->killable && fatal_signal_pending(current) ? -EINTR : err;
+	if (loop->start == loop->end)
+		return 0;
+	fjq_loop_init(&state, loop);
+	return fjq_completer_invoke(pool, &state.c, loop->killable);
 }
 EXPORT_SYMBOL_GPL(fjq_loop_run);
 
@@ -275,7 +430,7 @@ int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
 		.end = end,
 		.min_chunk = grain,
 		.max_chunk = grain,
-		.body = fjq_for_body,
+		.body = body ? fjq_for_body : NULL,
 		.arg = &args,
 	};
 

@@ -1,39 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A parallel introsort: quicksort that forks one side of each large partition,
- * and gives a range to heapsort once it has been cut too often.
- *
- * No index or bound depends on what the comparisons said before, so elements
- * that change under it, or an inconsistent order, spoil only the result.
+ * A parallel introsort: quicksort that forks one side of each large partition.  cut.c and
+ * split.c have the steps, and this file has the two places where pending ranges can be kept.
+ * fjq_sort() may allocate nothing, so its ranges are tasks on the stack, which are joined.
+ * fjq_sort_create() must let its threads leave, so its ranges are completers on the heap.
  */
 
-#include <linux/fjq.h>
 #include <linux/log2.h>
-#include <linux/minmax.h>
+#include <linux/slab.h>
 
+#include "../compat.h"
+#include "cut.h"
 #include "sort.h"
 
-#define FJQ_SORT_INSERTION	8	/* at most this many: insertion sort */
-#define FJQ_SORT_SAMPLE		64	/* at least: a pivot from a larger sample */
-#define FJQ_SORT_FORK		2048	/* at least: worth a task */
-#define FJQ_SORT_POLL		16384	/* comparisons between polls */
-#define FJQ_SORT_POLL_HEAP	256	/* sifts between polls */
-
-struct fjq_order {
-	size_t size;
-	size_t word;			/* @size, if elements move as one u32 or u64 */
-	cmp_r_func_t cmp;		/* NULL if the words are integers */
-	u64 sign;			/* their sign bit, if they have one */
-	swap_r_func_t exchange;
-	const void *priv;
-};
-
-struct fjq_range {
-	void *base;
-	size_t num;
-	unsigned int cuts_left;
-	bool has_floor;			/* the element before it is final, and no greater */
-};
+/* A completer sorts a range of up to this many without a break, in about a millisecond. */
+#define FJQ_SORT_LEAF		16384
 
 struct fjq_sort_task {
 	struct fjq_task task;
@@ -41,213 +22,35 @@ struct fjq_sort_task {
 	struct fjq_range range;
 };
 
-static __always_inline void fjq_swap(const struct fjq_order *order, void *a, void *b, size_t word)
+static struct fjq_range fjq_whole_range(void *base, size_t num)
 {
-	size_t left = order->size;
-
-	if (word == sizeof(u64)) {
-		swap(*(u64 *)a, *(u64 *)b);
-	} else if (word == sizeof(u32)) {
-		swap(*(u32 *)a, *(u32 *)b);
-	} else if (a == b) {
-		return;
-	} else if (order->exchange) {
-		order->exchange(a, b, left, order->priv);
-	} else if (IS_ALIGNED((unsigned long)a | left, sizeof(long))) {
-		for (; left; left -= sizeof(long), a += sizeof(long), b += sizeof(long))
-			swap(*(long *)a, *(long *)b);
-	} else {
-		for (; left; left--, a++, b++)
-			swap(*(u8 *)a, *(u8 *)b);
-	}
+	return (struct fjq_range) { .base = base, .num = num, .cuts_left = 2 * ilog2(num | 1) };
 }
 
-/* An unsigned number that sorts as the integer does. */
-static __always_inline u64 fjq_key(const struct fjq_order *order, const void *p, size_t word)
+static noinline_for_stack int fjq_cut_in_parallel(struct fjq_worker *w,
+						  const struct fjq_order *order,
+						  struct fjq_range *range, struct fjq_range *small)
 {
-	return (word == sizeof(u64) ? *(const u64 *)p : *(const u32 *)p) ^ order->sign;
+	int bound = fjq_cut_begin(order, range), err;
+	size_t lows[FJQ_SORT_BLOCKS + 1];
+	struct fjq_split split;
+
+	fjq_split_init(&split, order, range, bound, lows, FJQ_SORT_BLOCKS);
+	err = fjq_completer_call(w, &split.c);
+	if (!err)
+		fjq_cut_end(order, range, bound, lows[split.nr_blocks], small);
+	return err;
 }
 
-static __always_inline bool fjq_less(const struct fjq_order *order, const void *a, const void *b)
+/* A parallel partition moves more, which one worker would never make up for. */
+static int fjq_cut_somehow(struct fjq_worker *w, const struct fjq_order *order,
+			   struct fjq_range *range, struct fjq_range *small)
 {
-	if (order->cmp)
-		return order->cmp(a, b, order->priv) < 0;
-	return fjq_key(order, a, order->word) < fjq_key(order, b, order->word);
-}
+	int err = -EOVERFLOW;
 
-static void fjq_insertion_sort(const struct fjq_order *order, void *base, size_t num)
-{
-	size_t size = order->size;
-
-	for (size_t i = 1; i < num; i++) {
-		for (void *p = base + i * size; p != base && fjq_less(order, p, p - size); p -= size)
-			fjq_swap(order, p - size, p, order->word);
-	}
-}
-
-/* The median of three, each of which is such a median if the range is large. */
-static void *fjq_pivot(const struct fjq_order *order, void *base, size_t num)
-{
-	size_t eighth = num / 8, step = eighth * order->size;
-	void *a = base, *b = base + 4 * step, *c = base + 7 * step;
-	bool a_b;
-
-	if (num >= FJQ_SORT_SAMPLE) {
-		a = fjq_pivot(order, a, eighth);
-		b = fjq_pivot(order, b, eighth);
-		c = fjq_pivot(order, c, eighth);
-	}
-	a_b = fjq_less(order, a, b);
-	if (a_b != fjq_less(order, a, c))
-		return a;
-	return a_b == fjq_less(order, b, c) ? b : c;
-}
-
-/* fjq_sweep() with no call.  @order is a copy, so that it stays in registers. */
-static __always_inline void *fjq_sweep_integers(struct fjq_order order, const void *pivot, int bound,
-						void *low, void *p, const void *end, size_t word)
-{
-	u64 key = fjq_key(&order, pivot, word);
-	/* With a @bound nothing is less than the pivot, so only its equals move. */
-	u64 from = bound ? key : 0, count = bound ? 1 : key;
-
-	for (; p != end; p += word) {
-		bool below = fjq_key(&order, p, word) - from < count;
-
-		fjq_swap(&order, low, p, word);
-		low += below * word;
-	}
-	return low;
-}
-
-/*
- * Move to @low each element of [@p, @end) that compares below @bound with @pivot,
- * and return the new @low.  Words are swapped whatever the comparison said, which
- * costs less than a branch that goes either way.
- */
-static __always_inline void *fjq_sweep(const struct fjq_order *order, const void *pivot, int bound,
-				       void *low, void *p, const void *end, size_t word)
-{
-	size_t size = word ?: order->size;
-	const void *priv = order->priv;
-	cmp_r_func_t cmp = order->cmp;
-
-	if (word && !cmp)
-		return fjq_sweep_integers(*order, pivot, bound, low, p, end, word);
-	for (; p != end; p += size) {
-		bool below = cmp(p, pivot, priv) < bound;
-
-		if (word || below)
-			fjq_swap(order, low, p, word);
-		low += below * size;
-	}
-	return low;
-}
-
-/* Partition around the first element.  *@rank gets the place where that ends up. */
-static int fjq_partition(struct fjq_worker *w, const struct fjq_order *order,
-			 const struct fjq_range *range, int bound, size_t *rank)
-{
-	void *pivot = range->base, *low = pivot + order->size, *p = low;
-	size_t left = range->num - 1;
-
-	while (left) {
-		size_t n = min_t(size_t, left, FJQ_SORT_POLL);
-		void *end = p + n * order->size;
-
-		if (order->word == sizeof(u64))
-			low = fjq_sweep(order, pivot, bound, low, p, end, sizeof(u64));
-		else if (order->word == sizeof(u32))
-			low = fjq_sweep(order, pivot, bound, low, p, end, sizeof(u32));
-		else
-			low = fjq_sweep(order, pivot, bound, low, p, end, 0);
-		if (n >= FJQ_SORT_FORK && fjq_poll(w))
-			return -ECANCELED;
-		p = end;
-		left -= n;
-	}
-	low -= order->size;
-	fjq_swap(order, pivot, low, order->word);
-	*rank = (size_t)(low - pivot) / order->size;
-	return 0;
-}
-
-static void fjq_sift_down(const struct fjq_order *order, void *base, size_t parent, size_t num)
-{
-	size_t size = order->size;
-
-	while (parent < num / 2) {
-		size_t child = 2 * parent + 1;
-
-		if (child + 1 < num)
-			child += fjq_less(order, base + child * size, base + (child + 1) * size);
-		if (!fjq_less(order, base + parent * size, base + child * size))
-			return;
-		fjq_swap(order, base + parent * size, base + child * size, order->word);
-		parent = child;
-	}
-}
-
-/* Not sort_r(), which cannot be stopped. */
-static int fjq_heapsort(struct fjq_worker *w, const struct fjq_order *order,
-			const struct fjq_range *range)
-{
-	size_t num = range->num, unsifted = num / 2;
-
-	while (num > 1) {
-		if (unsifted)
-			unsifted--;
-		else
-			fjq_swap(order, range->base, range->base + --num * order->size, order->word);
-		fjq_sift_down(order, range->base, unsifted, num);
-		if (!((num + unsifted) % FJQ_SORT_POLL_HEAP) && fjq_poll(w))
-			return -ECANCELED;
-	}
-	return 0;
-}
-
-/* Cut @range once.  It becomes the larger side, and @small the other. */
-static int fjq_cut(struct fjq_worker *w, const struct fjq_order *order, struct fjq_range *range,
-		   struct fjq_range *small)
-{
-	size_t rank;
-	bool is_least;
-	int err;
-
-	fjq_swap(order, range->base, fjq_pivot(order, range->base, range->num), order->word);
-	/* A pivot that equals the floor is a least element.  Its equals are all done. */
-	is_least = range->has_floor && !fjq_less(order, range->base - order->size, range->base);
-	err = fjq_partition(w, order, range, is_least, &rank);
-	if (err)
-		return err;
-
-	range->cuts_left--;
-	*small = *range;
-	small->num = is_least ? 0 : rank;
-	range->base += (rank + 1) * order->size;
-	range->num -= rank + 1;
-	range->has_floor = true;
-	if (small->num > range->num)
-		swap(*small, *range);
-	return 0;
-}
-
-/* Recurses only into the smaller side, so at most log2(FJQ_SORT_FORK) deep. */
-static int fjq_sort_serial(struct fjq_worker *w, const struct fjq_order *order,
-			   struct fjq_range *range)
-{
-	while (range->num > FJQ_SORT_INSERTION) {
-		struct fjq_range small;
-		int err;
-
-		if (!range->cuts_left)
-			return fjq_heapsort(w, order, range);
-		err = fjq_cut(w, order, range, &small) ?: fjq_sort_serial(w, order, &small);
-		if (err)
-			return err;
-	}
-	fjq_insertion_sort(order, range->base, range->num);
-	return 0;
+	if (range->num >= FJQ_SORT_SPLIT && fjq_pool_workers(fjq_pool_of(w)) > 1)
+		err = fjq_cut_in_parallel(w, order, range, small);
+	return err == -EOVERFLOW ? fjq_cut(w, order, range, small) : err;
 }
 
 /* A task that found no stack is unharmed, and heapsort needs next to none. */
@@ -265,7 +68,7 @@ static int fjq_sort_run(struct fjq_worker *w, struct fjq_task *task)
 	fjq_task_init(&large.task, fjq_sort_run);
 	fjq_task_init(&small.task, fjq_sort_run);
 	while (large.range.num >= FJQ_SORT_FORK && large.range.cuts_left) {
-		int err = fjq_cut(w, t->order, &large.range, &small.range);
+		int err = fjq_cut_somehow(w, t->order, &large.range, &small.range);
 
 		if (err)
 			return err;
@@ -279,27 +82,19 @@ static int fjq_sort_run(struct fjq_worker *w, struct fjq_task *task)
 	return fjq_sort_serial(w, t->order, &large.range);
 }
 
-static int fjq_sort_by(struct fjq_pool *pool, void *base, size_t num, const struct fjq_order *order)
+static int fjq_order_init(struct fjq_order *order, const void *base, size_t size,
+			  cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
 {
-	struct fjq_sort_task root = { .order = order, .range = { .base = base, .num = num } };
-
-	if (num < 2)
-		return 0;
-	root.range.cuts_left = 2 * ilog2(num);
-	fjq_task_init(&root.task, fjq_sort_run);
-	return fjq_invoke(pool, &root.task);
-}
-
-/* For aligned integers of 4 or 8 bytes, which cost far less to compare than a call does. */
-int fjq_sort_integers(struct fjq_pool *pool, void *base, size_t num, size_t size, bool is_signed)
-{
-	struct fjq_order order = {
+	*order = (struct fjq_order) {
 		.size = size,
-		.word = size,
-		.sign = is_signed ? BIT_ULL(size * BITS_PER_BYTE - 1) : 0,
+		.cmp = cmp_func,
+		.exchange = swap_func,
+		.priv = priv,
 	};
-
-	return fjq_sort_by(pool, base, num, &order);
+	if (!swap_func && (size == sizeof(u64) || size == sizeof(u32)) &&
+	    IS_ALIGNED((unsigned long)base, size))
+		order->word = size;
+	return !size || size > INT_MAX || !cmp_func ? -EINVAL : 0;
 }
 
 /**
@@ -322,18 +117,173 @@ int fjq_sort_integers(struct fjq_pool *pool, void *base, size_t num, size_t size
 int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 	     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
 {
-	struct fjq_order order = {
-		.size = size,
-		.cmp = cmp_func,
-		.exchange = swap_func,
-		.priv = priv,
-	};
+	struct fjq_order order;
+	struct fjq_sort_task root = { .order = &order, .range = fjq_whole_range(base, num) };
+	int err = fjq_order_init(&order, base, size, cmp_func, swap_func, priv);
 
-	if (!size || size > INT_MAX || !cmp_func)
-		return -EINVAL;
-	if (!swap_func && (size == sizeof(u64) || size == sizeof(u32)) &&
-	    IS_ALIGNED((unsigned long)base, size))
-		order.word = size;
-	return fjq_sort_by(pool, base, num, &order);
+	if (err || num < 2)
+		return err;
+	fjq_task_init(&root.task, fjq_sort_run);
+	return fjq_invoke(pool, &root.task);
 }
 EXPORT_SYMBOL_GPL(fjq_sort);
+
+/* A range on the heap.  All its fields are its compute's. */
+struct fjq_sort_node {
+	struct fjq_completer c;
+	struct fjq_sort_root *root;
+	struct fjq_range range;
+	struct fjq_split *split;	/* of @range, if that has begun */
+	struct fjq_heap heap;		/* likewise, if it has a base */
+};
+
+/* Every node is a child of @c, so that each is freed as soon as it is done. */
+struct fjq_sort_root {
+	struct fjq_completer c;
+	struct fjq_order order;
+	struct fjq_range range;
+};
+
+static int fjq_sort_node_compute(struct fjq_worker *w, struct fjq_completer *c);
+
+static void fjq_sort_node_release(struct fjq_completer *c)
+{
+	struct fjq_sort_node *node = container_of(c, struct fjq_sort_node, c);
+
+	kvfree(node->split);
+	kfree(node);
+}
+
+/* Without memory for a node, sort the range here and now. */
+static int fjq_sort_node_add(struct fjq_worker *w, struct fjq_sort_root *root,
+			     struct fjq_range *range)
+{
+	static const struct fjq_completer_ops ops = {
+		.compute = fjq_sort_node_compute,
+		.release = fjq_sort_node_release,
+	};
+	struct fjq_sort_node *node = kzalloc_obj(*node, GFP_KERNEL | __GFP_NOWARN);
+
+	if (!node)
+		return fjq_sort_serial(w, &root->order, range);
+	node->root = root;
+	node->range = *range;
+	fjq_completer_init(&node->c, &ops);
+	fjq_completer_add(w, &root->c, &node->c, false);
+	return 0;
+}
+
+/* Returns false if the range is to be cut serially. */
+static bool fjq_sort_node_split(struct fjq_worker *w, struct fjq_sort_node *node)
+{
+	size_t nr_blocks = max_t(size_t, node->range.num / FJQ_SORT_SPLIT, FJQ_SORT_BLOCKS);
+	const struct fjq_order *order = &node->root->order;
+
+	if (node->range.num < FJQ_SORT_SPLIT)
+		return false;
+	node->split = kvmalloc(sizeof(*node->split) + (nr_blocks + 1) * sizeof(size_t),
+			       GFP_KERNEL | __GFP_NOWARN);
+	if (!node->split)
+		return false;
+	fjq_split_init(node->split, order, &node->range, fjq_cut_begin(order, &node->range),
+		       (size_t *)(node->split + 1), nr_blocks);
+	fjq_completer_add(w, &node->c, &node->split->c, true);
+	return true;
+}
+
+/* Each call makes one cut, gives the larger side away, and keeps the smaller for the next. */
+static int fjq_sort_node_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	struct fjq_sort_node *node = container_of(c, struct fjq_sort_node, c);
+	const struct fjq_order *order = &node->root->order;
+	struct fjq_split *split = node->split;
+	struct fjq_range small;
+	int err = 0;
+
+	if (split) {
+		fjq_cut_end(order, &node->range, split->bound, split->lows[split->nr_blocks], &small);
+		kvfree(split);
+		node->split = NULL;
+	} else if (node->range.num <= FJQ_SORT_LEAF) {
+		return fjq_sort_serial(w, order, &node->range);
+	} else if (!node->range.cuts_left) {
+		if (!node->heap.base)
+			node->heap = fjq_heap_of(&node->range);
+		return fjq_heap_run(w, order, &node->heap, true);
+	} else if (fjq_sort_node_split(w, node)) {
+		return FJQ_COMPLETER_AGAIN;
+	} else {
+		err = fjq_cut(w, order, &node->range, &small);
+	}
+	err = err ?: fjq_sort_node_add(w, node->root, &node->range);
+	if (err)
+		return err;
+	node->range = small;
+	return FJQ_COMPLETER_AGAIN;
+}
+
+static int fjq_sort_root_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	struct fjq_sort_root *root = container_of(c, struct fjq_sort_root, c);
+
+	if (root->range.num <= FJQ_SORT_LEAF)
+		return fjq_sort_serial(w, &root->order, &root->range);
+	return fjq_sort_node_add(w, root, &root->range);
+}
+
+static void fjq_sort_root_release(struct fjq_completer *c)
+{
+	kfree(container_of(c, struct fjq_sort_root, c));
+}
+
+static struct fjq_completer *fjq_sort_root_create(const struct fjq_order *order, void *base,
+						  size_t num)
+{
+	static const struct fjq_completer_ops ops = {
+		.compute = fjq_sort_root_compute,
+		.release = fjq_sort_root_release,
+	};
+	struct fjq_sort_root *root = kzalloc_obj(*root, GFP_KERNEL);
+
+	if (!root)
+		return ERR_PTR(-ENOMEM);
+	root->order = *order;
+	root->range = fjq_whole_range(base, num);
+	fjq_completer_init(&root->c, &ops);
+	return &root->c;
+}
+
+/**
+ * fjq_sort_create() - prepare a sort as a completer
+ * @base: the array
+ * @num: its elements
+ * @size: of one
+ * @cmp_func: as for fjq_sort()
+ * @swap_func: likewise
+ * @priv: passed to both
+ *
+ * Context: Any that may sleep.
+ * Return: A completer, which must be forked or called and then frees itself.  Or ERR_PTR()
+ * of -ENOMEM, or of -EINVAL as for fjq_sort().
+ */
+struct fjq_completer *fjq_sort_create(void *base, size_t num, size_t size, cmp_r_func_t cmp_func,
+				      swap_r_func_t swap_func, const void *priv)
+{
+	struct fjq_order order;
+	int err = fjq_order_init(&order, base, size, cmp_func, swap_func, priv);
+
+	return err ? ERR_PTR(err) : fjq_sort_root_create(&order, base, num);
+}
+EXPORT_SYMBOL_GPL(fjq_sort_create);
+
+/* The same for aligned integers of 4 or 8 bytes, which cost far less to compare than a call. */
+struct fjq_completer *fjq_sort_create_integers(void *base, size_t num, size_t size, bool is_signed)
+{
+	struct fjq_order order = {
+		.size = size,
+		.word = size,
+		.sign = is_signed ? BIT_ULL(size * BITS_PER_BYTE - 1) : 0,
+	};
+
+	return fjq_sort_root_create(&order, base, num);
+}

@@ -4,6 +4,6 @@
 
 #include <linux/fjq.h>
 
-int fjq_sort_integers(struct fjq_pool *pool, void *base, size_t num, size_t size, bool is_signed);
+struct fjq_completer *fjq_sort_create_integers(void *base, size_t num, size_t size, bool is_signed);
 
 #endif /* _FJQ_SORT_H */

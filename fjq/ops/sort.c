@@ -10,9 +10,12 @@
 static int sort_run(struct fjq_worker *w, struct fjq_req *req)
 {
 	unsigned int type = fjq_req_arg(req, 0);
+	struct fjq_completer *sort;
 
-	return fjq_sort_integers(fjq_pool_of(w), fjq_req_memory(req, 0), fjq_array_count(req),
-				 fjq_type_size(type), type == FJQ_TYPE_S32 || type == FJQ_TYPE_S64);
+	sort = fjq_sort_create_integers(fjq_req_memory(req, 0), fjq_array_count(req),
+					fjq_type_size(type),
+					type == FJQ_TYPE_S32 || type == FJQ_TYPE_S64);
+	return PTR_ERR_OR_ZERO(sort) ?: fjq_completer_call(w, sort);
 }
 
 const struct fjq_op fjq_sort_op = {

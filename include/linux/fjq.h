@@ -99,6 +99,8 @@ int fjq_invoke(struct fjq_pool *pool, struct fjq_task *task);
 int fjq_invoke_killable(struct fjq_pool *pool, struct fjq_task *task);
 int fjq_invoke_detached(struct fjq_pool *pool, struct fjq_task *task);
 
+#include <linux/fjq/typed.h>
+
 /* Completers */
 
 #define FJQ_COMPLETER_AGAIN	1
@@ -138,12 +140,38 @@ void fjq_completer_fail(struct fjq_worker *w, struct fjq_completer *c, int err);
 int fjq_completer_call(struct fjq_worker *w, struct fjq_completer *root);
 int fjq_completer_invoke(struct fjq_pool *pool, struct fjq_completer *root, bool killable);
 
+/* Groups */
+
+struct fjq_group;
+
+typedef int (*fjq_group_fn)(struct fjq_worker *w, struct fjq_group *group, void *args);
+
+/**
+ * struct fjq_group - tasks that are spawned one by one, and waited for together
+ * @discard: Optional.  Called instead of a spawned task that a cancellation keeps from
+ *	running, with that task's function and arguments, to free what those hold.
+ * @killable: a fatal signal to the caller cancels the group
+ */
+struct fjq_group {
+	void (*discard)(struct fjq_group *group, fjq_group_fn fn, void *args);
+	bool killable;
+	/* private: constant while it runs */
+	struct fjq_completer root;
+	fjq_group_fn first;
+	void *first_args;
+};
+
+int fjq_group_run(struct fjq_pool *pool, struct fjq_group *group, fjq_group_fn fn, void *args);
+int fjq_spawn(struct fjq_worker *w, struct fjq_group *group, fjq_group_fn fn, const void *args,
+	      size_t size);
+
 /* Jobs */
 
 void fjq_job_init(struct fjq_job *job, struct fjq_task *root,
 		  void (*done)(struct fjq_job *job, int status));
 int fjq_submit(struct fjq_pool *pool, struct fjq_job *job);
 int fjq_try_submit(struct fjq_pool *pool, struct fjq_job *job);
+int fjq_submit_near(struct fjq_pool *pool, struct fjq_job *job, int node);
 int fjq_wait(struct fjq_job *job);
 int fjq_wait_timeout(struct fjq_job *job, unsigned long timeout, int *status);
 int fjq_wait_killable(struct fjq_job *job, int *status);
@@ -218,7 +246,12 @@ unsigned long fjq_pool_stat(struct fjq_pool *pool, enum fjq_stat stat);
  * @body: Handles the items from @start to before @end, and returns 0 or a
  *	negative errno.  No other body has its @slot while it runs, and @slot is
  *	below @max_threads if that is set.
- * @arg: passed to @body
+ * @arg: passed to @body and @node_of
+ * @node_of: Optional.  The NUMA node that is near an item.  It is asked about the first
+ *	item of each chunk, before any body runs.  A node that is invalid, offline or
+ *	without CPUs means anywhere.
+ * @limit: Optional.  No body starts at or beyond this index, which bodies may lower
+ *	with fjq_lower_limit().  All items before it are still handled.
  */
 struct fjq_loop {
 	u64 start;
@@ -230,7 +263,25 @@ struct fjq_loop {
 	bool killable;
 	int (*body)(struct fjq_worker *w, u64 start, u64 end, unsigned int slot, void *arg);
 	void *arg;
+	int (*node_of)(u64 index, void *arg);
+	atomic64_t *limit;
 };
+
+/**
+ * fjq_lower_limit() - stop a loop or reduce at an index, unless it stops earlier already
+ * @limit: the one in its &struct fjq_loop or &struct fjq_fold; its value counts as a u64
+ * @index: the first item that is no longer wanted
+ *
+ * A search sets @limit to the end of its range, lowers it at each match, and finds the
+ * first match there afterwards.
+ */
+static inline void fjq_lower_limit(atomic64_t *limit, u64 index)
+{
+	s64 old = atomic64_read(limit);
+
+	while (index < (u64)old && !atomic64_try_cmpxchg_relaxed(limit, &old, index))
+		;
+}
 
 int fjq_loop_run(struct fjq_pool *pool, const struct fjq_loop *loop);
 int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
@@ -247,6 +298,9 @@ int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
  * @combine: Adds to @acc the accumulator @next, of the items that follow.  It
  *	must be associative, but need not be commutative.
  * @arg: passed to every callback
+ * @max_chunk: As in a loop.  With 0, a call gets about a 256th of each thread's share.
+ *	Give less if a stretch of items that short may be most of the work.
+ * @limit: optional, and only for a reduce: as in a loop
  */
 struct fjq_fold {
 	u64 start;
@@ -257,6 +311,8 @@ struct fjq_fold {
 	int (*fold)(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg);
 	void (*combine)(void *acc, const void *next, void *arg);
 	void *arg;
+	u64 max_chunk;
+	atomic64_t *limit;
 };
 
 int fjq_reduce(struct fjq_pool *pool, const struct fjq_fold *fold, void *total);
@@ -266,6 +322,50 @@ int fjq_scan(struct fjq_pool *pool, const struct fjq_fold *fold,
 
 int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 	     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv);
+
+#define FJQ_PIPELINE_END	1
+
+/**
+ * struct fjq_pipeline - a stream of items, for fjq_pipeline_run()
+ * @source: Fills in the next item, one at a time.  Returns 0, FJQ_PIPELINE_END if there
+ *	is no such item, or a negative errno.
+ * @work: Handles an item, in parallel with others.  @slot is as in &struct fjq_loop.
+ * @sink: Takes an item, one at a time and in the source's order.
+ * @item_size: fjq allocates the items, zeroed, and reuses them
+ * @window: the most items between the start of @source and the end of @sink; 0 for
+ *	four for each thread
+ * @max_threads: the most callbacks that run at once; 0: any number
+ * @killable: a fatal signal to the caller cancels the pipeline
+ * @arg: passed to every callback
+ * @discard: Optional.  After an error or a kill it is called, in order, for each item that
+ *	@source filled in and @sink was not given.
+ */
+struct fjq_pipeline {
+	int (*source)(struct fjq_worker *w, void *item, void *arg);
+	int (*work)(struct fjq_worker *w, void *item, unsigned int slot, void *arg);
+	int (*sink)(struct fjq_worker *w, void *item, void *arg);
+	size_t item_size;
+	unsigned int window;
+	unsigned int max_threads;
+	bool killable;
+	void *arg;
+	void (*discard)(void *item, void *arg);
+};
+
+int fjq_pipeline_run(struct fjq_pool *pool, const struct fjq_pipeline *pipeline);
+
+/* The algorithms as completers, which no thread has to wait in */
+
+#include <linux/fjq/states.h>
+
+void fjq_loop_init(struct fjq_loop_state *state, const struct fjq_loop *loop);
+void fjq_reduce_init(struct fjq_fold_state *state, const struct fjq_fold *fold, void *total);
+void fjq_scan_init(struct fjq_fold_state *state, const struct fjq_fold *fold,
+		   int (*emit)(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg),
+		   void *total);
+struct fjq_completer *fjq_sort_create(void *base, size_t num, size_t size, cmp_r_func_t cmp_func,
+				      swap_r_func_t swap_func, const void *priv);
+bool fjq_should_yield(struct fjq_worker *w);
 
 /* Operations for /dev/fjq */
 

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walking a bitmap while other threads set and clear its bits. */
+/* Looking at a bitmap or a list without its lock, while other threads change it. */
 #ifndef _FJQ_IDS_H
 #define _FJQ_IDS_H
 
 #include <linux/bitmap.h>
+#include <linux/list.h>
+
+/* The list helpers' writes are plain.  Either answer will do: the caller then takes the lock. */
+static inline bool fjq_peek_empty(const struct list_head *list)
+{
+	return data_race(list->next) == list;
+}
 
 static inline unsigned long fjq_next_id(const unsigned long *ids, unsigned long nr,
 					unsigned long from)

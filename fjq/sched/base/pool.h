@@ -27,6 +27,7 @@
 enum fjq_kind {
 	FJQ_WORKER,			/* a kthread with a home CPU */
 	FJQ_CALLER,			/* any thread, for as long as one invoke takes */
+	FJQ_LENT,			/* a program's thread, until it must return to user mode */
 	FJQ_RESCUER,			/* a kthread kept back for invokes that lack stack */
 	FJQ_SPARE,			/* a kthread that comes and goes with the need for it */
 };
@@ -50,6 +51,16 @@ struct fjq_meter {
 	unsigned long steals;
 };
 
+/* A tree of completers.  It is on the stack of the task that waits for it. */
+struct fjq_tree {
+	struct fjq_task task;		/* done when @holds is zero */
+	struct fjq_thread *owner;	/* C */
+	atomic_t holds;			/* A: the root, and each thief still inside */
+	int status;			/* the root's; published by dropping its hold */
+	struct list_head loose;		/* L: its completers that are in no deque */
+	struct list_head node;		/* L: in pool->loose_trees, or else empty */
+};
+
 /*
  * A deque, and what the pool knows of the thread that owns it.  It lives as long as the
  * pool, so any thread may look into it, although its owners come and go.
@@ -65,6 +76,7 @@ struct fjq_thread {
 	unsigned int block_depth;	/* OR */
 	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
 	unsigned int next_victim;	/* O */
+	struct fjq_tree *draining;	/* O: it will run what its task leaves of this tree */
 	bool active;			/* O: it has set its bit in pool->active */
 	bool alone;			/* C: it has no id, so no other thread learns of its tasks */
 	struct fjq_meter meter;		/* O */
@@ -144,7 +156,7 @@ struct fjq_turns {
 	struct list_head waiting;	/* L: threads that passed their turn on, in that order */
 	unsigned int nr_waiting;	/* LR */
 	atomic_t passes;		/* A: turns handed out while some waited */
-	unsigned int served;		/* LR: jobs started, and waiting threads resumed */
+	unsigned int served;		/* LR: jobs started in turn, and threads resumed */
 };
 
 /*
@@ -193,6 +205,7 @@ struct fjq_pool {
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	struct fjq_queue jobs;
+	struct list_head loose_trees;	/* LR: see loose.c */
 	struct fjq_spares spares;
 	struct fjq_turns turns ____cacheline_aligned_in_smp;
 	struct fjq_tick tick ____cacheline_aligned_in_smp;

@@ -7,10 +7,14 @@
  * they can be woken after a callback has freed the job, or a flush has let the pool go.
  */
 
+#include <linux/topology.h>
 #include <trace/events/fjq.h>
 
 #include "queue.h"
 #include "thread.h"
+
+/* How long a job is kept for a worker of its node, which was free when it was submitted. */
+#define FJQ_NEAR_NS		(2 * NSEC_PER_MSEC)
 
 /* Stands for a job whose callback is running, and may have freed it. */
 struct fjq_callback {
@@ -51,6 +55,9 @@ static int fjq_queue_accept(struct fjq_pool *pool, const struct fjq_submitter *s
 	job->scope.ticket = pool->jobs.next_ticket++;
 	job->root->scope = &job->scope;
 	job->queued = queue;
+	job->near = submitter->near;
+	if (job->near != NUMA_NO_NODE)
+		job->near_until_ns = ktime_get_ns() + FJQ_NEAR_NS;
 	list_add_tail(&job->node, queue ? &pool->jobs.queued : &pool->jobs.running);
 	WRITE_ONCE(pool->jobs.nr_queued, pool->jobs.nr_queued + queue);
 	trace_fjq_submit(pool->name, job, fjq_task_function(job->root));
@@ -115,10 +122,21 @@ static void fjq_queue_start(struct fjq_pool *pool, struct fjq_job *job)
 	job->queued = false;
 	list_move_tail(&job->node, &pool->jobs.running);
 	WRITE_ONCE(pool->jobs.nr_queued, pool->jobs.nr_queued - 1);
-	WRITE_ONCE(pool->turns.served, pool->turns.served + 1);
 	if (pool->jobs.cancelled)
 		WRITE_ONCE(job->scope.cancelled, true);
 	fjq_queue_admit(pool);
+}
+
+static struct fjq_job *fjq_queue_first_for_here(struct fjq_pool *pool)
+{
+	struct fjq_job *job;
+
+	list_for_each_entry(job, &pool->jobs.queued, node) {
+		if (job->near == NUMA_NO_NODE || job->near == numa_node_id() ||
+		    ktime_get_ns() > job->near_until_ns)
+			return job;
+	}
+	return NULL;
 }
 
 /* Take the job that should start next, or return NULL. */
@@ -131,9 +149,11 @@ struct fjq_job *fjq_queue_take_next(struct fjq_pool *pool, bool only_awaited)
 	raw_spin_lock_irq(&pool->lock);
 	job = list_first_entry_or_null(&pool->jobs.awaited, struct fjq_job, node);
 	if (!job && !only_awaited)
-		job = list_first_entry_or_null(&pool->jobs.queued, struct fjq_job, node);
-	if (job)
+		job = fjq_queue_first_for_here(pool);
+	if (job) {
 		fjq_queue_start(pool, job);
+		WRITE_ONCE(pool->turns.served, pool->turns.served + 1);
+	}
 	raw_spin_unlock_irq(&pool->lock);
 	return job;
 }
@@ -191,7 +211,7 @@ void fjq_job_complete(struct fjq_job *job, int status)
 	struct fjq_callback callback = { .job = job, .ticket = job->scope.ticket };
 	unsigned int memalloc = job->scope.memalloc, flags = current->flags;
 	void (*done)(struct fjq_job *job, int status) = job->done;
-	struct fjq_pool *pool = job->pool;
+	struct fjq_pool *pool = READ_ONCE(job->pool);
 
 	trace_fjq_complete(job, status);
 	raw_spin_lock_irq(&pool->lock);

@@ -11,7 +11,8 @@
 
 /* A submission.  If it waits for room in the queue, it does so on its thread's stack. */
 struct fjq_submitter {
-	struct fjq_job *job;		/* constant, as are the next three */
+	struct fjq_job *job;		/* constant, as are the next four */
+	int near;			/* a node with a free worker, or NUMA_NO_NODE */
 	unsigned int memalloc;		/* its thread's FJQ_MEMALLOC_FLAGS */
 	enum fjq_when_full when_full;
 	struct task_struct *thread;	/* only for FJQ_FULL_WAIT */

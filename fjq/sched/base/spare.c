@@ -128,7 +128,7 @@ bool fjq_spare_withdraw(struct fjq_pool *pool, struct fjq_handoff *handoff)
 /* Let the waiting thread go.  @handoff and its fjq_thread may vanish at once. */
 void fjq_handoff_end(struct fjq_handoff *handoff)
 {
-	struct task_struct *waiter = handoff->from->owner;
+	struct task_struct *waiter = READ_ONCE(handoff->from->owner);
 
 	rcu_read_lock();
 	/* Pairs with the acquire in fjq_handoff_wait(). */

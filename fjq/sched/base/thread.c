@@ -74,12 +74,12 @@ void fjq_thread_free(struct fjq_thread *t)
 	kfree(container_of(t, struct fjq_kthread, t));
 }
 
-static void fjq_owner_add(struct fjq_thread *t)
+static void fjq_owner_add(struct fjq_thread *t, struct task_struct *owner)
 {
-	struct fjq_bucket *bucket = fjq_bucket_of(t->owner);
+	struct fjq_bucket *bucket = fjq_bucket_of(owner);
 
 	/* Pairs with the release in fjq_owner_remove(). */
-	if (likely(!cmpxchg(&bucket->first, NULL, t->owner))) {
+	if (likely(!cmpxchg(&bucket->first, NULL, owner))) {
 		bucket->its_thread = t;
 		return;
 	}
@@ -88,11 +88,11 @@ static void fjq_owner_add(struct fjq_thread *t)
 	raw_spin_unlock(&bucket->lock);
 }
 
-static void fjq_owner_remove(struct fjq_thread *t)
+static void fjq_owner_remove(struct fjq_thread *t, struct task_struct *owner)
 {
-	struct fjq_bucket *bucket = fjq_bucket_of(t->owner);
+	struct fjq_bucket *bucket = fjq_bucket_of(owner);
 
-	if (likely(READ_ONCE(bucket->first) == t->owner)) {
+	if (likely(READ_ONCE(bucket->first) == owner)) {
 		/* Pairs with the cmpxchg() in fjq_owner_add(). */
 		fjq_store_release(&bucket->first, NULL);
 		return;
@@ -105,17 +105,18 @@ static void fjq_owner_remove(struct fjq_thread *t)
 /* The current thread has put itself in @t->owner.  @outer is what it was using, or NULL. */
 void fjq_thread_attach(struct fjq_thread *t, struct fjq_thread *outer)
 {
-	t->info = task_thread_info(t->owner);
-	t->stack_floor = (unsigned long)end_of_stack(t->owner) + FJQ_STACK_RESERVE +
-			 FJQ_STACK_SLACK;
-	WRITE_ONCE(t->pid, t->owner->pid);
+	struct task_struct *owner = READ_ONCE(t->owner);
+
+	t->info = task_thread_info(owner);
+	t->stack_floor = (unsigned long)end_of_stack(owner) + FJQ_STACK_RESERVE + FJQ_STACK_SLACK;
+	WRITE_ONCE(t->pid, owner->pid);
 	t->outer = outer;
 	t->outermost = outer ? outer->outermost : t;
 	t->outermost->innermost = t;
 	if (outer)
 		WRITE_ONCE(outer->nested, true);
 	else if (t->kind == FJQ_CALLER)
-		fjq_owner_add(t);
+		fjq_owner_add(t, owner);
 }
 
 /* After this another thread may claim @t, or its pool be freed. */
@@ -126,7 +127,7 @@ void fjq_thread_detach(struct fjq_thread *t)
 		WRITE_ONCE(t->outer->nested, false);
 		WRITE_ONCE(t->outer->polls, t->outer->polls + 1);
 	} else if (t->kind == FJQ_CALLER) {
-		fjq_owner_remove(t);
+		fjq_owner_remove(t, READ_ONCE(t->owner));
 	}
 	/* Pairs with the cmpxchg() in fjq_caller_claim(), and with fjq_owner_cpu(). */
 	fjq_store_release(&t->owner, NULL);
@@ -161,7 +162,7 @@ struct fjq_thread *fjq_current_thread(void)
 
 	raw_spin_lock(&bucket->lock);
 	hlist_for_each_entry(t, &bucket->others, owner_node) {
-		if (t->owner == self)
+		if (READ_ONCE(t->owner) == self)
 			break;
 	}
 	raw_spin_unlock(&bucket->lock);

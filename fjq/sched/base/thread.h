@@ -97,6 +97,14 @@ static inline bool fjq_stack_short(const struct fjq_thread *t)
 	return fjq_stack_pointer() < t->stack_floor;
 }
 
+/* Signals, CPU quotas and freezing take effect when a lent thread returns to user mode. */
+static inline bool fjq_must_leave(const struct fjq_thread *t)
+{
+	return unlikely(t->kind == FJQ_LENT) &&
+	       read_ti_thread_flags(t->info) &
+	       (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME);
+}
+
 /* Let other threads run in every preemption model, and let RCU hear from this one. */
 static inline void fjq_relax(struct fjq_thread *t)
 {

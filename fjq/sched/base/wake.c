@@ -149,7 +149,7 @@ static bool fjq_tasks_offered(struct fjq_pool *pool)
 		if (fjq_still_offering(pool->threads[id], NULL))
 			return true;
 	}
-	return false;
+	return !fjq_peek_empty(&pool->loose_trees);
 }
 
 /* Is there anything for a thread to do with a turn? */
@@ -195,11 +195,27 @@ static enum fjq_found fjq_wake_idle_worker(struct fjq_pool *pool, enum fjq_pick 
 	return found;
 }
 
+/* A worker of @node that has no task, or NULL.  It need not be asleep. */
+struct fjq_thread *fjq_free_worker_on(struct fjq_pool *pool, int node)
+{
+	int cpu;
+
+	if ((unsigned int)node >= nr_node_ids || !node_online(node) || !pool->on_cpu)
+		return NULL;
+	for_each_cpu(cpu, cpumask_of_node(node)) {
+		struct fjq_thread *worker = READ_ONCE(pool->on_cpu[cpu]);
+
+		if (worker && !READ_ONCE(worker->running) && !READ_ONCE(worker->dormant))
+			return worker;
+	}
+	return NULL;
+}
+
 static enum fjq_found fjq_call_spare_for_job(struct fjq_pool *pool)
 {
 	enum fjq_found found = fjq_spare_call(pool, FJQ_USE_JOB);
 
-	if (!found && !list_empty(&pool->jobs.awaited))
+	if (!found && !fjq_peek_empty(&pool->jobs.awaited))
 		found = fjq_spare_call(pool, FJQ_USE_AWAITED);
 	return found;
 }

@@ -23,6 +23,7 @@ void fjq_caller_leave_cpu(struct fjq_thread *t);
 void fjq_offer(struct fjq_thread *t, struct fjq_thread *by);
 bool fjq_still_offering(struct fjq_thread *t, struct fjq_thread *by);
 bool fjq_work_waiting(struct fjq_pool *pool);
+struct fjq_thread *fjq_free_worker_on(struct fjq_pool *pool, int node);
 bool fjq_wake_worker(struct fjq_thread *worker);
 enum fjq_found fjq_pass_turn(struct fjq_pool *pool, enum fjq_pick pick);
 void fjq_rescan(struct fjq_pool *pool, enum fjq_pick pick);

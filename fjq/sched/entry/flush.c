@@ -6,10 +6,10 @@
 #include "invoke.h"
 #include "wait.h"
 
-static bool fjq_would_wait_for_itself(const struct fjq_pool *pool)
+static bool fjq_would_wait_for_itself(const struct fjq_pool *pool, bool only_jobs)
 {
-	return WARN_ONCE(fjq_working_in(pool), "fjq: a job of pool %s waits for that whole pool\n",
-			 pool->name);
+	return WARN_ONCE(fjq_working_in(pool, only_jobs),
+			 "fjq: a task of pool %s waits for that whole pool\n", pool->name);
 }
 
 /**
@@ -26,10 +26,7 @@ void fjq_pool_flush(struct fjq_pool *pool)
 
 	might_sleep();
 	pool = fjq_pool_or_common(pool);
-	t = fjq_current_thread();
-	/* A caller's invoke is no job, so it may flush the pool that it runs in. */
-	if (t && t->outermost->kind != FJQ_CALLER && t->outermost->pool == pool &&
-	    (!t->outermost->scope || t->outermost->scope->ticket) && fjq_would_wait_for_itself(pool))
+	if (fjq_would_wait_for_itself(pool, true))
 		return;
 	ticket = fjq_queue_next_ticket(pool);
 	t = fjq_wait_begin();
@@ -68,7 +65,7 @@ int fjq_pool_quiesce(struct fjq_pool *pool, unsigned long timeout)
 
 	might_sleep();
 	pool = fjq_pool_or_common(pool);
-	if (fjq_would_wait_for_itself(pool))
+	if (fjq_would_wait_for_itself(pool, false))
 		return -EDEADLK;
 	t = fjq_wait_begin();
 	/* An invoke that ends wakes nobody, as that would cost it a barrier.  So poll. */
@@ -85,9 +82,10 @@ EXPORT_SYMBOL_GPL(fjq_pool_quiesce);
  * @pool: a pool from fjq_pool_create()
  * @cancel: first cancel the jobs that it has accepted
  *
- * Invokes and loops that are running in @pool are waited for, and not cancelled.
+ * Invokes and loops that are running in @pool are not cancelled.  They are waited
+ * for, unless the caller is part of one.
  *
- * Context: As fjq_pool_quiesce().
+ * Context: As fjq_pool_flush().
  */
 void fjq_pool_shutdown(struct fjq_pool *pool, bool cancel)
 {
@@ -96,6 +94,9 @@ void fjq_pool_shutdown(struct fjq_pool *pool, bool cancel)
 	fjq_queue_close(pool, cancel);
 	if (cancel)
 		fjq_raise_floors(pool);
-	fjq_pool_quiesce(pool, MAX_SCHEDULE_TIMEOUT);
+	if (fjq_working_in(pool, false))
+		fjq_pool_flush(pool);
+	else
+		fjq_pool_quiesce(pool, MAX_SCHEDULE_TIMEOUT);
 }
 EXPORT_SYMBOL_GPL(fjq_pool_shutdown);

@@ -13,15 +13,15 @@
 #include "../tasks/scope.h"
 #include "invoke.h"
 
-#define FJQ_INVOKE_KILLABLE	BIT(0)
-#define FJQ_INVOKE_DETACHED	BIT(1)
-
-/* Returns NULL if the caller must run its job alone. */
-static struct fjq_thread *fjq_caller_claim(struct fjq_pool *pool, struct task_struct *self,
-					   struct fjq_thread *outer)
+/* @outer is the current fjq_thread, or NULL.  Returns NULL if the caller must work alone. */
+struct fjq_thread *fjq_caller_claim(struct fjq_pool *pool, struct fjq_thread *outer)
 {
+	struct task_struct *self = current;
 	unsigned int slot = 2 * raw_smp_processor_id();
 
+	/* It will not answer a thief for a while. */
+	if (outer)
+		fjq_publish(outer);
 	/* Helpers would not share our right to the memory reserves. */
 	if (unlikely(self->flags & PF_MEMALLOC))
 		return NULL;
@@ -40,7 +40,7 @@ static struct fjq_thread *fjq_caller_claim(struct fjq_pool *pool, struct task_st
 	return NULL;
 }
 
-static void fjq_caller_release(struct fjq_thread *t)
+void fjq_caller_release(struct fjq_thread *t)
 {
 	if (t->active) {
 		fjq_caller_leave_cpu(t);
@@ -61,14 +61,23 @@ bool fjq_callers_gone(struct fjq_pool *pool)
 	return !atomic_read_acquire(&pool->nr_lone_callers);
 }
 
-/* Is this thread running a task or callback of @pool, or part of an invoke that one made? */
-bool fjq_working_in(const struct fjq_pool *pool)
+/* A callback has no scope. */
+static bool fjq_is_job(const struct fjq_scope *scope)
+{
+	return !scope || scope->ticket;
+}
+
+/*
+ * Is this thread running a task or callback of @pool, or part of an invoke that one made?
+ * With @only_jobs, the tasks of an outside caller's invoke do not count.
+ */
+bool fjq_working_in(const struct fjq_pool *pool, bool only_jobs)
 {
 	for (struct fjq_thread *t = fjq_current_thread(); t; t = t->outer) {
-		if (t->pool == pool)
+		if (t->pool == pool && (!only_jobs || fjq_is_job(t->scope)))
 			return true;
 		for (struct fjq_scope *scope = t->scope; scope; scope = scope->parent) {
-			if (scope->invoked_from == pool)
+			if (scope->invoked_from == pool && (!only_jobs || fjq_is_job(scope->parent)))
 				return true;
 		}
 	}
@@ -76,33 +85,30 @@ bool fjq_working_in(const struct fjq_pool *pool)
 }
 
 /*
- * Run and complete a job that the caller has taken from its pool's queue.  It gets a deque of
- * its own even on one of that pool's threads.  Joins that help the calling task must not
- * find the job's tasks, and cancelling that task must not reach the job's callback.
+ * Run and complete a job that the caller has taken from its pool's queue.  @t is from
+ * fjq_caller_claim(), and is released.  The job needs a deque of its own even on one of the
+ * pool's threads: joins that help the calling task must not find the job's tasks, and
+ * cancelling that task must not reach the job's callback.
  */
-void fjq_run_job_here(struct fjq_job *job)
+void fjq_run_job_here(struct fjq_job *job, struct fjq_thread *t)
 {
-	struct fjq_thread *outer = fjq_current_thread(), *t;
-	struct fjq_scope *scope = outer ? outer->scope : NULL;
-	struct fjq_pool *pool = job->pool;
+	struct fjq_thread *outer;
+	struct fjq_scope *scope;
+	int status;
 
-	if (outer)
-		fjq_publish(outer);
-	t = fjq_caller_claim(pool, current, outer);
 	if (t) {
 		fjq_count(t, FJQ_STAT_JOB);
 		fjq_job_complete(job, fjq_run_root(t, job->root));
 		fjq_caller_release(t);
-	} else {
-		int status = fjq_run_alone(pool, outer, job->root);
-
-		/* The callback has no deque of its own, so hide the calling task's scope. */
-		if (outer)
-			WRITE_ONCE(outer->scope, NULL);
-		fjq_job_complete(job, status);
-		if (outer)
-			WRITE_ONCE(outer->scope, scope);
+		return;
 	}
+	outer = fjq_current_thread();
+	status = fjq_run_alone(READ_ONCE(job->pool), outer, job->root);
+	/* The callback has no deque of its own, so hide the calling task's scope. */
+	scope = outer ? xchg(&outer->scope, NULL) : NULL;
+	fjq_job_complete(job, status);
+	if (outer)
+		WRITE_ONCE(outer->scope, scope);
 }
 
 /* @scope is for an invoke that a task, or a callback, of @outer makes in @pool. */
@@ -114,6 +120,12 @@ static void fjq_scope_nest(struct fjq_scope *scope, struct fjq_thread *outer, st
 		scope->ticket = scope->parent->ticket;
 		scope->usage = scope->parent->usage;
 	}
+}
+
+static bool fjq_deque_empty_now(struct fjq_thread *t)
+{
+	fjq_publish(t);
+	return fjq_ring_empty(&t->ring);
 }
 
 static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, unsigned int flags)
@@ -135,21 +147,36 @@ static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, unsigned i
 		/* A task may do nothing but invoke, so this counts as a poll. */
 		if (READ_ONCE(outer->w.floor) == FJQ_FLOOR_RAISED && outer->scope)
 			fjq_poll(&outer->w);
-		if (outer->pool == pool && !(self->flags & PF_MEMALLOC)) {
+		if (outer->pool == pool && !(self->flags & PF_MEMALLOC) &&
+		    (!(flags & FJQ_INVOKE_EMPTY) || fjq_deque_empty_now(outer))) {
 			fjq_count(outer, FJQ_STAT_INVOKE);
 			return fjq_run_root(outer, task);
 		}
-		/* It will not answer a thief for a while. */
-		fjq_publish(outer);
 	}
 
-	t = fjq_caller_claim(pool, self, outer);
+	t = fjq_caller_claim(pool, outer);
 	if (unlikely(!t))
 		return fjq_run_alone(pool, outer, task);
 	fjq_count(t, FJQ_STAT_INVOKE);
 	status = fjq_run_root(t, task);
 	fjq_caller_release(t);
 	return status;
+}
+
+static int fjq_killed_status(int status)
+{
+	return status == -ECANCELED && fatal_signal_pending(current) ? -EINTR : status;
+}
+
+int fjq_invoke_tree(struct fjq_pool *pool, struct fjq_completer *root, unsigned int flags)
+{
+	struct fjq_tree_call call;
+	int status;
+
+	fjq_tree_call_init(&call, root);
+	status = __fjq_invoke(pool, &call.task, flags);
+	fjq_tree_call_end(&call);
+	return flags & FJQ_INVOKE_KILLABLE ? fjq_killed_status(status) : status;
 }
 
 /**
@@ -180,9 +207,7 @@ EXPORT_SYMBOL_GPL(fjq_invoke);
  */
 int fjq_invoke_killable(struct fjq_pool *pool, struct fjq_task *task)
 {
-	int status = __fjq_invoke(pool, task, FJQ_INVOKE_KILLABLE);
-
-	return status == -ECANCELED && fatal_signal_pending(current) ? -EINTR : status;
+	return fjq_killed_status(__fjq_invoke(pool, task, FJQ_INVOKE_KILLABLE));
 }
 EXPORT_SYMBOL_GPL(fjq_invoke_killable);
 
@@ -214,12 +239,6 @@ EXPORT_SYMBOL_GPL(fjq_invoke_detached);
  */
 int fjq_completer_invoke(struct fjq_pool *pool, struct fjq_completer *root, bool killable)
 {
-	struct fjq_tree_call call;
-	int status;
-
-	fjq_tree_call_init(&call, root);
-	status = killable ? fjq_invoke_killable(pool, &call.task) : fjq_invoke(pool, &call.task);
-	fjq_tree_call_end(&call);
-	return status;
+	return fjq_invoke_tree(pool, root, killable ? FJQ_INVOKE_KILLABLE : 0);
 }
 EXPORT_SYMBOL_GPL(fjq_completer_invoke);

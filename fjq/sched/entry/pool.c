@@ -96,6 +96,7 @@ static void fjq_pool_init(struct fjq_pool *pool, const char *name,
 	raw_spin_lock_init(&pool->lock);
 	mutex_init(&pool->mutex);
 	INIT_LIST_HEAD(&pool->turns.waiting);
+	INIT_LIST_HEAD(&pool->loose_trees);
 	fjq_queue_init(pool);
 	fjq_spares_init(pool, max(attrs->max_spares ?: FJQ_DEFAULT_SPARES, 0));
 	fjq_tick_init(pool);
@@ -232,8 +233,9 @@ void fjq_pool_destroy(struct fjq_pool *pool)
 	if (IS_ERR_OR_NULL(pool))
 		return;
 	fjq_pool_shutdown(pool, false);
-	/* That has warned.  A leak is better than freeing the pool under the calling task. */
-	if (fjq_working_in(pool))
+	/* A leak is better than freeing the pool under the calling task. */
+	if (WARN_ONCE(fjq_working_in(pool, false), "fjq: a task destroys its own pool %s\n",
+		      pool->name))
 		return;
 	fjq_pool_unregister(pool);
 	fjq_pool_stop(pool);

@@ -40,10 +40,13 @@ static int fjq_wait_for_room(struct fjq_submitter *submitter)
 	return result;
 }
 
-static int __fjq_submit(struct fjq_pool *pool, struct fjq_job *job, enum fjq_when_full when_full)
+static int __fjq_submit(struct fjq_pool *pool, struct fjq_job *job, enum fjq_when_full when_full,
+			int node)
 {
+	struct fjq_thread *near = fjq_free_worker_on(pool, node);
 	struct fjq_submitter submitter = {
 		.job = job,
+		.near = near ? node : NUMA_NO_NODE,
 		.memalloc = in_task() ? current->flags & FJQ_MEMALLOC_FLAGS : 0,
 		.when_full = when_full,
 		.thread = current,
@@ -54,7 +57,11 @@ static int __fjq_submit(struct fjq_pool *pool, struct fjq_job *job, enum fjq_whe
 	rcu_read_lock();
 	result = fjq_queue_submit(pool, &submitter);
 	if (!result) {
-		fjq_rescan(pool, FJQ_PICK_REMOTE);
+		/* If that worker is just going to sleep and misses this, the tick makes up. */
+		if (near)
+			fjq_wake_worker(near);
+		else
+			fjq_rescan(pool, FJQ_PICK_REMOTE);
 		/* Every turn may be taken, and it is the tick that ends one. */
 		fjq_tick_request(pool);
 	}
@@ -63,7 +70,7 @@ static int __fjq_submit(struct fjq_pool *pool, struct fjq_job *job, enum fjq_whe
 	if (result == FJQ_SUBMIT_WAIT)
 		return fjq_wait_for_room(&submitter);
 	if (result == FJQ_SUBMIT_RUN) {
-		fjq_run_job_here(job);
+		fjq_run_job_here(job, fjq_caller_claim(pool, fjq_current_thread()));
 		return 0;
 	}
 	return result;
@@ -79,7 +86,7 @@ static int __fjq_submit(struct fjq_pool *pool, struct fjq_job *job, enum fjq_whe
  */
 int fjq_try_submit(struct fjq_pool *pool, struct fjq_job *job)
 {
-	return __fjq_submit(fjq_pool_or_common(pool), job, FJQ_FULL_REFUSE);
+	return __fjq_submit(fjq_pool_or_common(pool), job, FJQ_FULL_REFUSE, NUMA_NO_NODE);
 }
 EXPORT_SYMBOL_GPL(fjq_try_submit);
 
@@ -91,7 +98,7 @@ static enum fjq_when_full fjq_when_full_here(const struct fjq_pool *pool)
 		return FJQ_FULL_REFUSE;
 	might_sleep();
 	/* We may be holding up the only thread that could make room. */
-	if (pool->when_full == FJQ_FULL_WAIT && fjq_working_in(pool))
+	if (pool->when_full == FJQ_FULL_WAIT && fjq_working_in(pool, false))
 		return FJQ_FULL_REFUSE;
 	/* Callbacks that resubmit would recurse until a job had no stack to start on. */
 	if (pool->when_full == FJQ_FULL_RUN &&
@@ -115,7 +122,22 @@ static enum fjq_when_full fjq_when_full_here(const struct fjq_pool *pool)
  */
 int fjq_submit(struct fjq_pool *pool, struct fjq_job *job)
 {
-	pool = fjq_pool_or_common(pool);
-	return __fjq_submit(pool, job, fjq_when_full_here(pool));
+	return fjq_submit_near(pool, job, NUMA_NO_NODE);
 }
 EXPORT_SYMBOL_GPL(fjq_submit);
+
+/**
+ * fjq_submit_near() - fjq_submit(), to start on a NUMA node if a worker there is free
+ * @pool: NULL for the common pool
+ * @job: from fjq_job_init()
+ * @node: one that is invalid, offline or has none of @pool's workers means anywhere
+ *
+ * Context: As fjq_submit().
+ * Return: As fjq_submit().
+ */
+int fjq_submit_near(struct fjq_pool *pool, struct fjq_job *job, int node)
+{
+	pool = fjq_pool_or_common(pool);
+	return __fjq_submit(pool, job, fjq_when_full_here(pool), node);
+}
+EXPORT_SYMBOL_GPL(fjq_submit_near);

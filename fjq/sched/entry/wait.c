@@ -30,17 +30,27 @@ static bool fjq_job_over(const struct fjq_job *job)
 	return fjq_job_submitted(job) && !fjq_load_acquire(&job->pool);
 }
 
-/* Returns true if the owner of @t was the right thread to run @job, and has. */
-static bool fjq_run_awaited(struct fjq_thread *t, struct fjq_job *job)
+/*
+ * Returns true if the owner of @t was the right thread to run @job, and has.  With a short
+ * stack or no deque to borrow, the job is better off with a spare, so only if @desperate.
+ */
+static bool fjq_run_awaited(struct fjq_thread *t, struct fjq_job *job, bool desperate)
 {
-	struct fjq_thread *first = t->outermost;
+	struct fjq_pool *pool = t->outermost->pool;
+	struct fjq_thread *borrowed;
 
-	/* The job would get our right to the memory reserves. */
-	if (first->kind == FJQ_CALLER || current->flags & PF_MEMALLOC ||
-	    READ_ONCE(job->pool) != first->pool || !fjq_queue_take(first->pool, job))
+	/* Under PF_MEMALLOC, the job would get our right to the memory reserves. */
+	if (t->outermost->kind == FJQ_CALLER || current->flags & PF_MEMALLOC ||
+	    READ_ONCE(job->pool) != pool || (fjq_stack_short(t) && !desperate))
 		return false;
-	fjq_run_job_here(job);
-	return true;
+	borrowed = fjq_caller_claim(pool, t);
+	if ((borrowed || desperate) && fjq_queue_take(pool, job)) {
+		fjq_run_job_here(job, borrowed);
+		return true;
+	}
+	if (borrowed)
+		fjq_caller_release(borrowed);
+	return false;
 }
 
 /* The caller is about to sleep until @job is over.  @in_task: it runs a task of some pool. */
@@ -61,18 +71,20 @@ static void fjq_hasten(struct fjq_job *job, bool in_task)
 static long fjq_wait_in_task(struct fjq_thread *t, struct fjq_job *job, unsigned int state,
 			     long timeout)
 {
-	bool forever = timeout == MAX_SCHEDULE_TIMEOUT, patient = fjq_stack_short(t);
+	bool forever = timeout == MAX_SCHEDULE_TIMEOUT, again = false;
 	long left;
 
+	/* A task may do nothing but submit and wait, so this counts as a poll. */
+	if (t->scope)
+		fjq_poll(&t->w);
 	do {
 		long slice = timeout;
 
-		/* A deep waiter first gives a spare the chance to run the job on a fresh stack. */
-		if (patient || !fjq_job_submitted(job))
+		if (!fjq_job_submitted(job) || (forever && !again))
 			slice = min_t(long, slice, FJQ_WAIT_RECHECK);
-		if (forever && !patient && fjq_run_awaited(t, job))
+		if (forever && fjq_run_awaited(t, job, again))
 			return 1;
-		patient = false;
+		again = true;
 		fjq_hasten(job, true);
 		fjq_block_begin(&t->w);
 		left = fjq_wait_var(job, fjq_job_over(job), state, slice);

@@ -62,6 +62,8 @@ void fjq_wait_for_turn(struct fjq_thread *t)
 	fjq_rescan(first->pool, FJQ_PICK_LOCAL);
 	if (fjq_turn_came(first))
 		return;
+	/* Whoever holds the turns may be asleep, and the poll was perhaps in another pool. */
+	fjq_tick_request(first->pool);
 	/* Its next turn will be on whichever CPU is free then. */
 	fjq_let_roam(first, true);
 	fjq_count(first, FJQ_STAT_TURN_WAIT);

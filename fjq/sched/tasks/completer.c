@@ -13,6 +13,7 @@
  * a fork needs no atomic operation.  Whoever brings the count to zero completes it.
  */
 
+#include "../base/loose.h"
 #include "../watch/debug.h"
 #include "completer.h"
 #include "help.h"
@@ -151,6 +152,7 @@ void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task)
 	fjq_set_tree(t, tree);
 	fjq_scope_enter(t, task->scope, fjq_task_function(task), &outer);
 	fjq_count(t, FJQ_STAT_STEAL);
+	t->draining = tree;
 	fjq_completer_run(t, task);
 	while ((task = fjq_take_own(t, true)))
 		fjq_run_own(t, task);
@@ -184,7 +186,8 @@ EXPORT_SYMBOL_GPL(fjq_completer_fork);
  * @lazy: wake no thread for it yet, as with fjq_fork_lazy()
  *
  * The caller can then complete, or go on to its next phase, without waiting for
- * @child.  It costs an atomic operation more than fjq_completer_fork().
+ * @child.  It costs an atomic operation more than fjq_completer_fork().  To the
+ * caller's joins, @child counts as a descendant, so they may run it.
  *
  * Context: A completer's compute.  Never fails, allocates or sleeps.
  */
@@ -196,6 +199,30 @@ void fjq_completer_add(struct fjq_worker *w, struct fjq_completer *parent,
 	fjq_completer_push(fjq_thread_of(w), child, lazy);
 }
 EXPORT_SYMBOL_GPL(fjq_completer_add);
+
+/*
+ * The same from any task below @parent.  Only a thread that will go on to drain its deque
+ * may leave @child there: a thief would strand it, or a join run a task that it must not.
+ */
+void fjq_completer_spawn(struct fjq_thread *t, struct fjq_completer *parent,
+			 struct fjq_completer *child)
+{
+	struct fjq_tree *tree = parent->tree;
+
+	fjq_completer_prepare(child, parent->task.scope, parent, tree);
+	atomic_long_inc(&parent->pending);
+	if (likely(t->draining == tree)) {
+		fjq_completer_push(t, child, false);
+		return;
+	}
+	/* The calling task keeps the tree, and so its owner and its pool, from ending. */
+	fjq_loose_add(tree, &child->task);
+	/* JOIN_SLEEP: pairs with set_current_state() in fjq_help_sleep(). */
+	fjq_mb();
+	fjq_nudge(tree->owner, &tree->task);
+	if (!tree->owner->alone)
+		fjq_rescan(tree->owner->pool, FJQ_PICK_REMOTE);
+}
 
 /**
  * fjq_completer_fail() - give a completer its error now, and cancel the rest of the job
@@ -222,13 +249,17 @@ static int fjq_tree_run(struct fjq_worker *w, struct fjq_task *task)
 		.task.state = FJQ_TASK_TREE,
 		.owner = t,
 		.holds = ATOMIC_INIT(1),
+		.loose = LIST_HEAD_INIT(tree.loose),
+		.node = LIST_HEAD_INIT(tree.node),
 	};
+	struct fjq_tree *outer_draining = t->draining;
 	struct fjq_completer *root = call->root;
 	bool all_ours;
 
 	fjq_publish(t);
 	all_ours = fjq_ring_empty(&t->ring);
 	call->root = NULL;
+	t->draining = &tree;
 	fjq_completer_prepare(root, t->scope, NULL, &tree);
 	fjq_completer_run(t, &root->task);
 	/* If the tree is not done, the newest task is ours, or older ones are gone. */
@@ -236,6 +267,7 @@ static int fjq_tree_run(struct fjq_worker *w, struct fjq_task *task)
 		fjq_run_own(t, task);
 	/* This task had its stack checked, and completers do not nest. */
 	fjq_help_until_done(t, &tree.task, true);
+	t->draining = outer_draining;
 	return tree.task.status;
 }
 

@@ -12,6 +12,8 @@ struct fjq_tree_call {
 
 void fjq_tree_call_init(struct fjq_tree_call *call, struct fjq_completer *root);
 void fjq_tree_call_end(struct fjq_tree_call *call);
+void fjq_completer_spawn(struct fjq_thread *t, struct fjq_completer *parent,
+			 struct fjq_completer *child);
 void fjq_completer_run(struct fjq_thread *t, struct fjq_task *task);
 void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task);
 

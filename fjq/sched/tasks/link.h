@@ -4,14 +4,6 @@
 
 #include "../base/pool.h"
 
-/* A tree of completers.  It is on the stack of the task that waits for it. */
-struct fjq_tree {
-	struct fjq_task task;		/* done when @holds is zero */
-	struct fjq_thread *owner;	/* constant */
-	atomic_t holds;			/* the root, and each thief still inside */
-	int status;			/* the root's; published by dropping its hold */
-};
-
 void fjq_link(struct fjq_thread *t, struct fjq_task *task);
 void fjq_unlink(struct fjq_thread *t);
 void fjq_nudge(struct fjq_thread *owner, struct fjq_task *task);

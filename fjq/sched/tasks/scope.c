@@ -26,12 +26,14 @@ void fjq_scope_enter(struct fjq_thread *t, struct fjq_scope *scope, const void *
 	fjq_publish(t);
 	outer->scope = t->scope;
 	outer->running = t->running;
-	outer->flags = t->owner->flags;
+	outer->draining = t->draining;
+	t->draining = NULL;
+	outer->flags = READ_ONCE(t->owner)->flags;
 	outer->metering = scope->usage && fjq_meter_start(t);
 	WRITE_ONCE(t->scope, scope);
 	WRITE_ONCE(t->running, fn);
 	if (scope->memalloc)
-		t->owner->flags |= scope->memalloc;
+		current->flags |= scope->memalloc;
 	trace_fjq_task_start(t->id, fn);
 }
 
@@ -43,9 +45,11 @@ void fjq_scope_leave(struct fjq_thread *t, const struct fjq_outer *outer)
 		fjq_meter_stop(t, t->scope->usage);
 	if (t->scope->memalloc)
 		current_restore_flags(outer->flags, FJQ_MEMALLOC_FLAGS);
-	/* The floor may have come down although the outer scope is cancelled. */
-	if (t->scope->detached)
+	/* Past a detached scope, the floor may have come down although the outer one is cancelled. */
+	if (outer->scope && t->scope != outer->scope &&
+	    (t->scope->detached || t->scope->parent != outer->scope))
 		fjq_raise_floor(t);
+	t->draining = outer->draining;
 	WRITE_ONCE(t->scope, outer->scope);
 	WRITE_ONCE(t->running, outer->running);
 }
@@ -89,7 +93,7 @@ bool fjq_scope_cancelled(struct fjq_scope *scope)
 static bool fjq_may_wait_for_turn(const struct fjq_thread *kthread)
 {
 	return kthread->scope && kthread->scope->ticket && !kthread->block_depth &&
-	       !(kthread->owner->flags & PF_MEMALLOC);
+	       !(current->flags & PF_MEMALLOC);
 }
 
 /* Do what a raised floor may stand for.  The caller then looks for cancellation. */
@@ -173,6 +177,23 @@ void fjq_abort(struct fjq_worker *w)
 	fjq_raise_floor(t);
 }
 EXPORT_SYMBOL_GPL(fjq_abort);
+
+/**
+ * fjq_should_yield() - should a completer stop for now?
+ * @w: the worker that its compute was given
+ *
+ * A thread that a program has lent must be able to go back to it.  A compute that
+ * may take over a millisecond asks this that often.  If it is true, the compute
+ * notes how far it has come and returns FJQ_COMPLETER_AGAIN.
+ *
+ * Context: A completer's compute.  Never sleeps.
+ * Return: True if its thread is wanted elsewhere.
+ */
+bool fjq_should_yield(struct fjq_worker *w)
+{
+	return fjq_must_leave(fjq_thread_of(w));
+}
+EXPORT_SYMBOL_GPL(fjq_should_yield);
 
 /* A typed task has no way to return @err, so its job or invoke will. */
 void __fjq_fail(struct fjq_worker *w, int err)

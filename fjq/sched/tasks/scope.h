@@ -8,6 +8,7 @@
 struct fjq_outer {
 	struct fjq_scope *scope;
 	const void *running;
+	struct fjq_tree *draining;
 	unsigned int flags;
 	bool metering;
 };

@@ -28,6 +28,7 @@
 #include "../../compat.h"
 #include "../base/deque.h"
 #include "../base/ids.h"
+#include "../base/loose.h"
 #include "link.h"
 #include "search.h"
 
@@ -124,6 +125,11 @@ static void fjq_search_tree(struct fjq_search *s, struct fjq_tree *tree)
 	unsigned int nr_ids = fjq_nr_ids(pool);
 	unsigned long id;
 
+	s->found = fjq_loose_take(pool, tree);
+	if (s->found) {
+		s->victim = s->t;
+		return;
+	}
 	fjq_for_each_id(id, pool->active, nr_ids) {
 		struct fjq_tree_member member = { pool->threads[id], tree };
 

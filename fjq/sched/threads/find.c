@@ -5,6 +5,7 @@
 #include <trace/events/fjq.h>
 
 #include "../base/ids.h"
+#include "../base/loose.h"
 #include "../base/queue.h"
 #include "../base/wake.h"
 #include "../tasks/run.h"
@@ -63,9 +64,20 @@ static bool fjq_steal_on(struct fjq_thread *t, int node)
 	return false;
 }
 
+static bool fjq_run_loose(struct fjq_thread *t)
+{
+	struct fjq_task *task = fjq_loose_take(t->pool, NULL);
+
+	if (!task)
+		return false;
+	fjq_rescan(t->pool, FJQ_PICK_FREE_CPU);
+	fjq_run_stolen(t, t, task);
+	return true;
+}
+
 /* Steal a task, from this NUMA node if possible, and run it. */
 bool fjq_run_next_task(struct fjq_thread *t)
 {
 	return (nr_online_nodes > 1 && fjq_steal_on(t, numa_node_id())) ||
-	       fjq_steal_on(t, NUMA_NO_NODE);
+	       fjq_steal_on(t, NUMA_NO_NODE) || fjq_run_loose(t);
 }

@@ -21,7 +21,7 @@ static enum cpuhp_state fjq_hotplug_state;
  * Runs on fjq_place_wq.  No export says which CPUs a cpuset partition has isolated since
  * boot.  But the kernel keeps unbound work off them, so this kworker's own affinity does.
  */
-static void fjq_find_isolated(struct work_struct *work)
+static void fjq_find_isolated(void)
 {
 	int cpu;
 
@@ -35,6 +35,29 @@ static void fjq_find_isolated(struct work_struct *work)
 			change_bit(cpu, cpumask_bits(&fjq_isolated));
 	}
 	rcu_read_unlock();
+}
+
+struct fjq_look {
+	struct work_struct work;
+	struct completion done;
+};
+
+static void fjq_look_work(struct work_struct *work)
+{
+	fjq_find_isolated();
+	complete(&container_of(work, struct fjq_look, work)->done);
+}
+
+/* Not by flush_work(), which warns if the caller is a work item that serves reclaim. */
+static void fjq_find_isolated_now(void)
+{
+	struct fjq_look look;
+
+	init_completion(&look.done);
+	INIT_WORK_ONSTACK(&look.work, fjq_look_work);
+	queue_work(fjq_place_wq, &look.work);
+	wait_for_completion(&look.done);
+	destroy_work_on_stack(&look.work);
 }
 
 /* Those of @from that are not isolated, or else all of @from. */
@@ -136,7 +159,7 @@ static void fjq_place_work(struct work_struct *work)
 {
 	struct fjq_pool *pool = container_of(work, struct fjq_pool, place);
 
-	fjq_find_isolated(work);
+	fjq_find_isolated();
 	mutex_lock(&pool->mutex);
 	fjq_pool_place(pool);
 	mutex_unlock(&pool->mutex);
@@ -145,7 +168,6 @@ static void fjq_place_work(struct work_struct *work)
 /* Choose @pool's CPUs and its number of workers.  @cpus and @nr_workers may be zero. */
 void fjq_place_init(struct fjq_pool *pool, const struct cpumask *cpus, unsigned int nr_workers)
 {
-	static DECLARE_WORK(look, fjq_find_isolated);
 	static atomic_t next_home;
 
 	INIT_WORK(&pool->place, fjq_place_work);
@@ -153,8 +175,7 @@ void fjq_place_init(struct fjq_pool *pool, const struct cpumask *cpus, unsigned 
 	if (cpus) {
 		cpumask_and(pool->cpus, cpus, cpu_present_mask);
 	} else {
-		queue_work(fjq_place_wq, &look);
-		flush_work(&look);
+		fjq_find_isolated_now();
 		fjq_housekeeping(pool->cpus, cpu_present_mask);
 	}
 	pool->worker_per_cpu = !nr_workers;

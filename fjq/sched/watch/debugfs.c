@@ -6,6 +6,7 @@
 #include <linux/seq_file.h>
 
 #include "../base/deque.h"
+#include "../base/ids.h"
 #include "debugfs.h"
 #include "meter.h"
 
@@ -31,7 +32,7 @@ static const char *fjq_state_name(struct fjq_thread *t)
 		return "join";
 	if (READ_ONCE(t->block_depth))
 		return "blocked";
-	if (!list_empty(&t->turn_node))
+	if (!fjq_peek_empty(&t->turn_node))
 		return "turn";
 	return READ_ONCE(t->running) ? "run" : "idle";
 }

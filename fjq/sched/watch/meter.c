@@ -45,8 +45,8 @@ static struct fjq_meter fjq_meter_read(struct fjq_thread *t)
 	return (struct fjq_meter) {
 		.running = true,
 		.clock_ns = ktime_get_ns(),
-		.runtime_ns = READ_ONCE(t->owner->se.sum_exec_runtime),
-		.switches = READ_ONCE(t->owner->nvcsw) + READ_ONCE(t->owner->nivcsw),
+		.runtime_ns = READ_ONCE(current->se.sum_exec_runtime),
+		.switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw),
 		.tasks = fjq_tasks_run(t),
 		.steals = t->stats[FJQ_STAT_STEAL],
 	};

@@ -3,6 +3,7 @@
 
 #include <linux/moduleparam.h>
 
+#include "../base/ids.h"
 #include "debugfs.h"
 #include "meter.h"
 #include "watchdog.h"
@@ -17,7 +18,7 @@ MODULE_PARM_DESC(stall_seconds, "Warn of a task that is stuck this long (default
  */
 static bool fjq_should_move(struct fjq_thread *t)
 {
-	return !READ_ONCE(t->joining) && !READ_ONCE(t->nested) && list_empty(&t->turn_node);
+	return !READ_ONCE(t->joining) && !READ_ONCE(t->nested) && fjq_peek_empty(&t->turn_node);
 }
 
 static void fjq_check_stall(struct fjq_thread *t)

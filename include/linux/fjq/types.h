@@ -73,6 +73,8 @@ struct fjq_job {
 	struct fjq_pool *pool;		/* L: set from submission to completion; RCU keeps it */
 	struct list_head node;		/* L: in one of the pool's lists of jobs */
 	bool queued;			/* L: it has not started */
+	int near;			/* L: the node that it is kept for, or NUMA_NO_NODE */
+	u64 near_until_ns;		/* L */
 	bool submitted;			/* ever; set by a release, after @pool */
 	atomic_t nr_cancelling;		/* threads in fjq_cancel_sync() */
 	int status;			/* published by clearing @pool */

@@ -50,6 +50,34 @@ static long sort_root(struct fjq_worker *w, void *array)
 	return fjq_sort(fjq_pool_of(w), array, SORT_ITEMS, sizeof(u64), cmp_items, NULL, NULL);
 }
 
+#define WIDE_ITEMS	50000
+#define WIDE_SIZE	1028
+
+static int cmp_wide(const void *a, const void *b, const void *priv)
+{
+	return (*(u32 *)a > *(u32 *)b) - (*(u32 *)a < *(u32 *)b);
+}
+
+void bench_wide_sort(struct seq_file *m, long unused)
+{
+	void *array = vmalloc_array(WIDE_ITEMS, WIDE_SIZE);
+
+	for (int is_fjq = 0; array && is_fjq < 2; is_fjq++) {
+		struct stopwatch watch;
+		struct rnd_state rnd;
+
+		prandom_seed_state(&rnd, 1);
+		prandom_bytes_state(&rnd, array, WIDE_ITEMS * WIDE_SIZE);
+		watch = stopwatch_start();
+		if (is_fjq)
+			WARN_ON(fjq_sort(pools[ALL], array, WIDE_ITEMS, WIDE_SIZE, cmp_wide, NULL, NULL));
+		else
+			sort_r(array, WIDE_ITEMS, WIDE_SIZE, cmp_wide, NULL, NULL);
+		report_time(m, is_fjq ? "fjq" : "kernel", watch, 1);
+	}
+	vfree(array);
+}
+
 void bench_sort(struct seq_file *m, long unused)
 {
 	static const char * const names[] = { [ONE] = "fjq-1", [TWO] = "fjq-2", "kernel" };

@@ -33,6 +33,7 @@ long run_as_job(struct fjq_pool *pool, bench_fn fn, void *arg);
 void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, long want, u64 per);
 int cmp_u64(const void *a, const void *b);
 u64 burn(u64 x, u64 rounds);
+int burn_us(u64 us);
 
 /* The cases.  Each runs every contender once, and WARNs at a wrong result. */
 void bench_fib(struct seq_file *m, long unused);
@@ -50,5 +51,16 @@ void bench_starved(struct seq_file *m, long unused);
 void bench_blockers(struct seq_file *m, long unused);
 void bench_idle(struct seq_file *m, long unused);
 void bench_memory(struct seq_file *m, long unused);
+void bench_wide_sort(struct seq_file *m, long unused);
+void bench_clump(struct seq_file *m, long which);
+void bench_amid(struct seq_file *m, long unused);
+void bench_stream(struct seq_file *m, long us);
+void bench_backlog(struct seq_file *m, long unused);
+void bench_behind(struct seq_file *m, long count);
+void bench_nested(struct seq_file *m, long unused);
+void bench_naps(struct seq_file *m, long unused);
+void bench_bullied(struct seq_file *m, long unused);
+void bench_full(struct seq_file *m, long count);
+void bench_pools(struct seq_file *m, long unused);
 
 #endif /* _BENCH_H */

@@ -22,17 +22,17 @@ struct stamp {
 
 static int stamp_task(struct fjq_worker *w, struct fjq_task *task)
 {
-	container_of(task, struct stamp, task)->ns = ktime_get_ns();
+	WRITE_ONCE(container_of(task, struct stamp, task)->ns, ktime_get_ns());
 	return 0;
 }
 
 static void stamp_work(struct work_struct *work)
 {
-	container_of(work, struct stamp, work)->ns = ktime_get_ns();
+	WRITE_ONCE(container_of(work, struct stamp, work)->ns, ktime_get_ns());
 }
 
-/* On @queue, or if that is NULL in @pool. */
-static u64 time_to_start(struct fjq_pool *pool, struct workqueue_struct *queue)
+/* On @queue, or if that is NULL in @pool.  A @busy submitter sleeps only once it has started. */
+static u64 time_to_start(struct fjq_pool *pool, struct workqueue_struct *queue, bool busy)
 {
 	static struct stamp s;
 	u64 start;
@@ -40,13 +40,18 @@ static u64 time_to_start(struct fjq_pool *pool, struct workqueue_struct *queue)
 	fjq_task_init(&s.task, stamp_task);
 	fjq_job_init(&s.job, &s.task, NULL);
 	INIT_WORK(&s.work, stamp_work);
+	s.ns = 0;
 	start = ktime_get_ns();
-	if (queue) {
+	if (queue)
 		queue_work(queue, &s.work);
+	else
+		WARN_ON(fjq_submit(pool, &s.job));
+	while (busy && !READ_ONCE(s.ns) && ktime_get_ns() - start < 20 * NSEC_PER_MSEC)
+		cpu_relax();
+	if (queue)
 		flush_work(&s.work);
-	} else {
-		WARN_ON(fjq_submit(pool, &s.job) ?: fjq_wait(&s.job));
-	}
+	else
+		WARN_ON(fjq_wait(&s.job));
 	return s.ns - start;
 }
 
@@ -81,13 +86,13 @@ void bench_invoke(struct seq_file *m, long unused)
 }
 
 static void report_latency(struct seq_file *m, const char *who, struct workqueue_struct *queue,
-			   int samples)
+			   int samples, bool busy)
 {
 	static u64 times[SAMPLES];
 
 	for (int i = 0; i < samples; i++) {
 		usleep_range(200, 300);
-		times[i] = time_to_start(pools[ALL], queue);
+		times[i] = time_to_start(pools[ALL], queue, busy);
 	}
 	sort(times, samples, sizeof(*times), cmp_u64, NULL);
 	report(m, who, "ns", times[samples / 2], 1);
@@ -96,9 +101,11 @@ static void report_latency(struct seq_file *m, const char *who, struct workqueue
 
 void bench_latency(struct seq_file *m, long unused)
 {
-	report_latency(m, "fjq", NULL, SAMPLES);
+	report_latency(m, "fjq", NULL, SAMPLES, false);
 	for (int q = 0; q < NR_QUEUES; q++)
-		report_latency(m, queue_names[q], queues[q], SAMPLES);
+		report_latency(m, queue_names[q], queues[q], SAMPLES, false);
+	report_latency(m, "fjq-busy", NULL, SAMPLES, true);
+	report_latency(m, "unbound-busy", queues[UNBOUND], SAMPLES / 5, true);
 }
 
 static int hog_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
@@ -120,7 +127,7 @@ void bench_starved(struct seq_file *m, long unused)
 	fjq_job_init(&hog, &task, NULL);
 	WARN_ON(fjq_submit(pools[ALL], &hog));
 	msleep(20);
-	report_latency(m, "fjq", NULL, 50);
+	report_latency(m, "fjq", NULL, 50, false);
 	WARN_ON(fjq_cancel_wait(&hog) != -ECANCELED);
 }
 
@@ -161,11 +168,28 @@ void bench_idle(struct seq_file *m, long unused)
 		for (int i = 0; i < 50; i++) {
 			usleep_range(10000, 10100);
 			if (jobs)
-				time_to_start(pools[ALL], NULL);
+				time_to_start(pools[ALL], NULL, false);
 		}
 		report(m, jobs ? "fjq" : "nothing", "percent", 100 * stopwatch_cpu_ns(watch),
 		       ktime_get_ns() - watch.wall_ns);
 	}
+}
+
+/* Making pools that all have one name. */
+void bench_pools(struct seq_file *m, long unused)
+{
+	static struct fjq_pool *made[2000];
+	u64 start = ktime_get_ns();
+
+	for (int i = 0; i < ARRAY_SIZE(made); i++) {
+		made[i] = fjq_pool_create("same", &(struct fjq_pool_attrs){ .nr_workers = 1 });
+		WARN_ON_ONCE(IS_ERR(made[i]));
+		if (i + 1 == ARRAY_SIZE(made) / 10 || i + 1 == ARRAY_SIZE(made))
+			report(m, i + 1 == ARRAY_SIZE(made) ? "2000" : "200", "ns",
+			       ktime_get_ns() - start, 1);
+	}
+	for (int i = 0; i < ARRAY_SIZE(made); i++)
+		fjq_pool_destroy(made[i]);
 }
 
 static u64 free_bytes(void)

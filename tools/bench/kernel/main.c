@@ -47,6 +47,24 @@ static struct bench_case {
 	{ "blockers", bench_blockers },
 	{ "idle", bench_idle },
 	{ "memory", bench_memory },
+	{ "wide-sort", bench_wide_sort },
+	{ "clump-2of10", bench_clump, 0 },
+	{ "clump-16of1000", bench_clump, 1 },
+	{ "clump-4percent", bench_clump, 2 },
+	{ "clump-sparse", bench_clump, 3 },
+	{ "amid", bench_amid },
+	{ "stream-0", bench_stream, 0 },
+	{ "stream-10", bench_stream, 10 },
+	{ "backlog", bench_backlog },
+	{ "behind-each", bench_behind, -1 },
+	{ "behind-loop", bench_behind, 0 },
+	{ "behind-100", bench_behind, 100 },
+	{ "nested", bench_nested },
+	{ "naps", bench_naps },
+	{ "bullied", bench_bullied },
+	{ "full-10", bench_full, 10 },
+	{ "full-1000", bench_full, 1000 },
+	{ "pools", bench_pools },
 };
 
 static struct dentry *dir;
@@ -150,6 +168,27 @@ noinline u64 burn(u64 x, u64 rounds)
 	return x;
 }
 
+static u64 rounds_per_ms;
+
+/* Compute for so long, if the CPU is not shared.  Returns 0, to suit a body. */
+int burn_us(u64 us)
+{
+	u64 x = burn(us, us * rounds_per_ms / USEC_PER_MSEC);
+
+	barrier_data(&x);
+	return 0;
+}
+
+static void burn_calibrate(void)
+{
+	for (int i = 0; i < 10; i++) {
+		u64 start = ktime_get_ns(), x = burn(start, 1000000);
+
+		barrier_data(&x);
+		rounds_per_ms = max(rounds_per_ms, 1000000 * NSEC_PER_MSEC / (ktime_get_ns() - start));
+	}
+}
+
 int cmp_u64(const void *a, const void *b)
 {
 	return (*(u64 *)a > *(u64 *)b) - (*(u64 *)a < *(u64 *)b);
@@ -185,6 +224,7 @@ static int __init bench_init(void)
 		return -ENOMEM;
 	}
 
+	burn_calibrate();
 	dir = debugfs_create_dir("fjq_bench", NULL);
 	for (int i = 0; i < ARRAY_SIZE(cases); i++)
 		debugfs_create_file(cases[i].name, 0400, dir, &cases[i], &case_fops);

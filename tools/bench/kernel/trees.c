@@ -66,6 +66,26 @@ static noinline long fib_join(struct fjq_worker *w, long n)
 	return a.n + b;
 }
 
+FJQ_TASK(long, fib_typed, long, n)
+{
+	FJQ_FUTURE(fib_typed) a;
+	long b;
+
+	if (n < 2)
+		return n;
+	FJQ_FORK(w, fib_typed, &a, n - 1);
+	b = fib_typed(w, n - 2);
+	return opaque(FJQ_JOIN(w, fib_typed, &a)) + b;
+}
+
+/* Like the others, and like plain recursion, it is kept from being inlined into itself. */
+static noinline long fib_typed(struct fjq_worker *w, long n);
+
+static long fib_typed_root(struct fjq_worker *w, void *n)
+{
+	return fib_typed(w, (long)n);
+}
+
 struct fib_work {
 	struct work_struct work;
 	struct workqueue_struct *queue;
@@ -99,6 +119,7 @@ void bench_fib(struct seq_file *m, long unused)
 	WARN_ON(fib_serial(opaque(FIB_N)) != FIB_RESULT);
 	report_time(m, "serial", watch, FIB_FORKS);
 	time_in_pools(m, "fjq", fib_unfork_root, (void *)FIB_N, FIB_RESULT, FIB_FORKS);
+	time_in_pools(m, "typed", fib_typed_root, (void *)FIB_N, FIB_RESULT, FIB_FORKS);
 	time_in_pools(m, "join", fib_join_root, (void *)FIB_N, FIB_RESULT, FIB_FORKS);
 	for (int i = 0; i < NR_QUEUES; i++) {
 		struct fib_work f = { .queue = queues[i], .n = SMALL_N };
@@ -146,20 +167,51 @@ void bench_uts(struct seq_file *m, long tree)
 	WARN_ON(uts_serial(tree) != nodes);
 	report_time(m, "serial", watch, 1);
 	time_in_pools(m, "fjq", tree == 1 ? joins_root : completers_root, (void *)tree, nodes, 1);
-	if (tree == 3)
+	if (tree == 3) {
+		unsigned long handoffs = fjq_pool_stat(pools[ONE], FJQ_STAT_HANDOFF);
+
 		time_in_pools(m, "join", joins_root, (void *)tree, nodes, 1);
+		report(m, "join-1", "handoffs", fjq_pool_stat(pools[ONE], FJQ_STAT_HANDOFF) - handoffs,
+		       1);
+	}
+}
+
+static int count_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
+{
+	return burn(start, 20000 * (end - start)) == 2;
+}
+
+static long count_loop(struct fjq_worker *w, void *unused)
+{
+	return fjq_for(fjq_pool_of(w), 0, 20000, 1, count_body, NULL);
+}
+
+static void report_counts(struct seq_file *m, const char *who, bench_fn fn, void *arg)
+{
+	static const struct {
+		enum fjq_stat stat;
+		const char *name;
+	} counts[] = {
+		{ FJQ_STAT_STEAL, "steals" }, { FJQ_STAT_STEAL_ATTEMPT, "attempts" },
+		{ FJQ_STAT_HELP_THIEF, "helps" }, { FJQ_STAT_HELP_CHAIN, "chain-helps" },
+		{ FJQ_STAT_IDLE_SLEEP, "idle-sleeps" }, { FJQ_STAT_JOIN_SLEEP, "join-sleeps" },
+		{ FJQ_STAT_ASK, "asks" }, { FJQ_STAT_IPI, "ipis" }, { FJQ_STAT_OFFER, "offers" },
+	};
+	struct fjq_pool *pool = fjq_pool_create("counted", NULL);
+	char name[32];
+
+	if (WARN_ON(IS_ERR(pool)))
+		return;
+	run_as_job(pool, fn, arg);
+	snprintf(name, sizeof(name), "%s-cpus%u", who, num_online_cpus());
+	for (int i = 0; i < ARRAY_SIZE(counts); i++)
+		report(m, name, counts[i].name, fjq_pool_stat(pool, counts[i].stat), 1);
+	fjq_pool_destroy(pool);
 }
 
 /* Counts, not times, so emulated CPUs will do. */
 void bench_steals(struct seq_file *m, long unused)
 {
-	for (long n = 26; n <= 38; n += 6) {
-		unsigned long steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL);
-		char name[32];
-
-		run_as_job(pools[ALL], fib_unfork_root, (void *)n);
-		steals = fjq_pool_stat(pools[ALL], FJQ_STAT_STEAL) - steals;
-		snprintf(name, sizeof(name), "fib%ld-cpus%u", n, num_online_cpus());
-		report(m, name, "steals", steals, 1);
-	}
+	report_counts(m, "fib", fib_unfork_root, (void *)36);
+	report_counts(m, "loop", count_loop, NULL);
 }

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FJQ_LOOSE_H
+#define _FJQ_LOOSE_H
+
+#include "pool.h"
+
+void fjq_loose_add(struct fjq_tree *tree, struct fjq_task *task);
+struct fjq_task *fjq_loose_take(struct fjq_pool *pool, struct fjq_tree *tree);
+
+#endif /* _FJQ_LOOSE_H */
