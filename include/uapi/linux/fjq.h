@@ -18,6 +18,7 @@
 #define FJQ_MESSAGE_LEN		160
 #define FJQ_MAX_ARGS		8
 #define FJQ_MAX_BUFFERS		2
+#define FJQ_MAX_OUTPUTS		2
 #define FJQ_MAX_VALUES		4
 #define FJQ_DATA_LEN		128
 
@@ -118,14 +119,27 @@ struct fjq_op_info {
 	struct fjq_value_info values[FJQ_MAX_VALUES];
 };
 
+/**
+ * struct fjq_output_info - the buffers that an operation returns, from FJQ_IOC_OUTPUT_INFO
+ * @op: in: the operation's name
+ * @outputs: by position; each is optional, and has no flags
+ */
+struct fjq_output_info {
+	char op[FJQ_NAME_LEN];
+	struct fjq_buffer_info outputs[FJQ_MAX_OUTPUTS];
+};
+
 #define FJQ_BUFFER_NONE		0
 #define FJQ_BUFFER_MEMORY	1
 #define FJQ_BUFFER_FILE		2
+#define FJQ_BUFFER_WHOLE_FILE	16
 
 /**
  * struct fjq_buffer - what a job works on
- * @type: FJQ_BUFFER_NONE, FJQ_BUFFER_MEMORY or FJQ_BUFFER_FILE
- * @fd: of a regular file that is open for reading; otherwise zero
+ * @type: FJQ_BUFFER_NONE, FJQ_BUFFER_MEMORY or FJQ_BUFFER_FILE.  Or FJQ_BUFFER_WHOLE_FILE,
+ *	with @start and @length zero, which saves a call of fstat().  That is refused with
+ *	ENODATA if the file's size is 0, as files in /proc claim it to be.
+ * @fd: of a regular file or block device that is open for reading; otherwise zero
  * @start: the address, or the offset in the file
  * @length: in bytes
  */
@@ -244,6 +258,90 @@ struct fjq_progress {
 	__aligned_u64 total;
 };
 
+/**
+ * struct fjq_long_request - a job that may return buffers, for FJQ_IOC_SUBMIT_MANY
+ * @request: As for FJQ_IOC_SUBMIT.  If it is refused, its result has id 0, the status and a
+ *	message.
+ * @output_lengths: as in &struct fjq_long_result, if the request is refused
+ * @outputs: by position: FJQ_BUFFER_MEMORY, or FJQ_BUFFER_NONE for one that is not wanted
+ */
+struct fjq_long_request {
+	struct fjq_request request;
+	__aligned_u64 output_lengths[FJQ_MAX_OUTPUTS];
+	struct fjq_buffer outputs[FJQ_MAX_OUTPUTS];
+};
+
+/**
+ * struct fjq_long_result - how a job ended, from FJQ_IOC_WAIT_MANY
+ * @result: as from FJQ_IOC_WAIT, with its usage and nr_usage as inputs
+ * @output_lengths: The bytes at the start of each output that the job has filled.  If the
+ *	status is -EMSGSIZE because an output is too small, the bytes that it needs.
+ */
+struct fjq_long_result {
+	struct fjq_result result;
+	__aligned_u64 output_lengths[FJQ_MAX_OUTPUTS];
+};
+
+#define FJQ_MAX_BATCH		1024
+
+/**
+ * struct fjq_submit_many - for FJQ_IOC_SUBMIT_MANY, which starts several jobs in order
+ * @requests: the address of an array of &struct fjq_long_request
+ * @count: its length, from 1 to FJQ_MAX_BATCH
+ * @flags: zero
+ *
+ * The ioctl returns how many it dealt with, each either accepted or refused.  That is fewer
+ * than @count only after a fault or a fatal signal, and it fails if that would be none.
+ */
+struct fjq_submit_many {
+	__aligned_u64 requests;
+	__u32 count;
+	__u32 flags;
+};
+
+/**
+ * struct fjq_wait_many - for FJQ_IOC_WAIT_MANY, which collects several jobs
+ * @results: the address of an array of &struct fjq_long_result
+ * @count: its length, from 1 to FJQ_MAX_BATCH
+ * @least: sleep until this many have finished, or all that there are; from 1 to @count
+ * @id: FJQ_ANY_JOB; or the one job to collect, if @count is 1
+ * @deadline_ns: as in &struct fjq_wait
+ * @flags: zero
+ *
+ * The ioctl returns how many it collected, in the order that they finished.  At the deadline
+ * or a signal it collects those that have, and fails as FJQ_IOC_WAIT does only if none has.
+ */
+struct fjq_wait_many {
+	__aligned_u64 results;
+	__u32 count;
+	__u32 least;
+	__aligned_u64 id;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 flags;
+};
+
+#define FJQ_MAX_LENT		1024
+
+/**
+ * struct fjq_lend - for FJQ_IOC_LEND: this descriptor's jobs are to run on the caller's threads
+ * @nr_threads: the most that may be in FJQ_IOC_WORK at once, up to FJQ_MAX_LENT
+ * @flags: zero
+ *
+ * A descriptor that has no jobs can do this once; otherwise it gets EBUSY.  From then on, any
+ * other process that uses it to submit, lend or work gets EPERM.  A second call with
+ * @nr_threads 0 ends the loan: it cancels the jobs, and FJQ_IOC_WORK and further requests
+ * fail with ESHUTDOWN.
+ *
+ * FJQ_IOC_WORK takes no argument.  The calling thread runs the descriptor's jobs, and sleeps
+ * while there are none.  It returns 0 whenever the kernel wants the thread back in user mode,
+ * as for a signal or a CPU limit, and is then to be called again.  It fails with EBUSY if
+ * @nr_threads are in it already, and with EINVAL before FJQ_IOC_LEND.
+ */
+struct fjq_lend {
+	__u32 nr_threads;
+	__u32 flags;
+};
+
 #define FJQ_IOC_MAGIC		0xFA
 
 #define FJQ_IOC_INFO		_IOWR(FJQ_IOC_MAGIC, 0, struct fjq_info)
@@ -253,12 +351,19 @@ struct fjq_progress {
 #define FJQ_IOC_WAIT		_IOWR(FJQ_IOC_MAGIC, 4, struct fjq_wait)
 #define FJQ_IOC_CANCEL		_IOW(FJQ_IOC_MAGIC, 5, struct fjq_cancel)
 #define FJQ_IOC_PROGRESS	_IOWR(FJQ_IOC_MAGIC, 6, struct fjq_progress)
+#define FJQ_IOC_OUTPUT_INFO	_IOWR(FJQ_IOC_MAGIC, 16, struct fjq_output_info)
+#define FJQ_IOC_SUBMIT_MANY	_IOW(FJQ_IOC_MAGIC, 17, struct fjq_submit_many)
+#define FJQ_IOC_WAIT_MANY	_IOW(FJQ_IOC_MAGIC, 18, struct fjq_wait_many)
+#define FJQ_IOC_LEND		_IOW(FJQ_IOC_MAGIC, 19, struct fjq_lend)
+#define FJQ_IOC_WORK		_IO(FJQ_IOC_MAGIC, 20)
 
-/* The arguments and buffers of "verity". */
+/* The arguments, buffers and outputs of "verity". */
 #define FJQ_VERITY_HASH		0	/* FJQ_HASH_, numbered as in fs-verity */
 #define FJQ_VERITY_BLOCK_SIZE	1
 #define FJQ_VERITY_DATA		0
 #define FJQ_VERITY_SALT		1
+#define FJQ_VERITY_TREE		0	/* the Merkle tree, its root level first */
+#define FJQ_VERITY_DESCRIPTOR	1	/* struct fsverity_descriptor, of 256 bytes */
 
 #define FJQ_HASH_SHA256		1
 #define FJQ_HASH_SHA512		2
