@@ -7,13 +7,6 @@
 static unsigned int limit = 1000000;
 module_param(limit, uint, 0444);
 
-/* A task is embedded in its arguments and results, like a work_struct. */
-struct span {
-	struct fjq_task task;
-	unsigned int start, end;
-	unsigned int primes;
-};
-
 static bool is_prime(unsigned int n)
 {
 	for (unsigned int d = 2; d <= n / d; d++) {
@@ -23,38 +16,30 @@ static bool is_prime(unsigned int n)
 	return n >= 2;
 }
 
-static int count_primes(struct fjq_worker *w, struct fjq_task *task)
+/* unsigned int count_primes(struct fjq_worker *w, unsigned int start, unsigned int end) */
+FJQ_TASK(unsigned int, count_primes, unsigned int, start, unsigned int, end)
 {
-	struct span *s = container_of(task, struct span, task);
-	unsigned int middle = s->start + (s->end - s->start) / 2;
-	struct span low = { .start = s->start, .end = middle };
-	struct span high = { .start = middle, .end = s->end };
-	int err;
+	FJQ_FUTURE(count_primes) high;
+	unsigned int middle = start + (end - start) / 2, primes = 0;
 
-	if (s->end - s->start <= 64) {
-		for (unsigned int n = s->start; n < s->end; n++)
-			s->primes += is_prime(n);
-		return 0;
+	if (end - start <= 64) {
+		for (unsigned int n = start; n < end; n++)
+			primes += is_prime(n);
+		return primes;
 	}
 
-	fjq_task_init(&low.task, count_primes);
-	fjq_task_init(&high.task, count_primes);
-	fjq_fork(w, &high.task);		/* an idle CPU may take this half */
-	err = fjq_call(w, &low.task);
-	err = fjq_join(w, &high.task) ?: err;	/* always join, even after an error */
-	s->primes = low.primes + high.primes;
-	return err;
+	FJQ_FORK(w, count_primes, &high, middle, end);	/* an idle CPU may take this half */
+	primes = FJQ_CALL(w, count_primes, start, middle);
+	return primes + FJQ_JOIN(w, count_primes, &high);
 }
 
 static int __init client_init(void)
 {
-	struct span all = { .end = limit };
-	int err;
+	unsigned int primes = 0;
+	int err = FJQ_INVOKE(NULL, &primes, count_primes, 0, limit);
 
-	fjq_task_init(&all.task, count_primes);
-	err = fjq_invoke_killable(NULL, &all.task);
 	if (!err)
-		pr_info("fjq_client: %u primes below %u\n", all.primes, limit);
+		pr_info("fjq_client: %u primes below %u\n", primes, limit);
 	return err;
 }
 
