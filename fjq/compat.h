@@ -6,6 +6,8 @@
 #ifndef _FJQ_COMPAT_H
 #define _FJQ_COMPAT_H
 
+#include <crypto/hash.h>
+#include <linux/crc32.h>
 #include <linux/export.h>
 #include <linux/hrtimer.h>
 #include <linux/sched.h>
@@ -36,6 +38,35 @@ static inline bool fjq_task_on_cpu(struct task_struct *p)
 	return p == current;
 #endif
 }
+
+/*
+ * Before 6.15, crc32c() is in a module that a bare insmod would not load, so go through the
+ * crypto API, whose state is the CRC itself.  Later kernels may have only the library.
+ */
+#if defined(FJQ_HAVE_CRC32C) && IS_BUILTIN(CONFIG_CRC32)
+#define FJQ_CRC32C_DRIVER		NULL
+
+static inline int fjq_crc32c(struct crypto_shash *tfm, u32 *crc, const void *data, size_t len)
+{
+	*crc = crc32c(*crc, data, len);
+	return 0;
+}
+#else
+#define FJQ_CRC32C_DRIVER		"crc32c"
+
+static inline int fjq_crc32c(struct crypto_shash *tfm, u32 *crc, const void *data, size_t len)
+{
+	SHASH_DESC_ON_STACK(desc, tfm);
+	u32 *state = shash_desc_ctx(desc);
+	int err;
+
+	desc->tfm = tfm;
+	*state = *crc;
+	err = crypto_shash_update(desc, data, len);
+	*crc = *state;
+	return err;
+}
+#endif
 
 /* The first releases of 6.1 lack this name. */
 #ifndef ITER_DEST

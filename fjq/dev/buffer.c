@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A job's buffers: ranges of files, and pinned user memory. */
 
+#include <linux/backing-dev.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
-#include <linux/sched/mm.h>
+#include <linux/pagemap.h>
 #include <linux/sched/signal.h>
-#include <linux/uio.h>
 #include <linux/vmalloc.h>
 
 #include "../compat.h"
@@ -16,25 +16,52 @@
 /* Pages to pin between looks at the signals. */
 #define FJQ_PIN_BATCH		4096
 
+/* Overlayfs passes O_DIRECT on to the file below, whatever a read asks for, so open it anew. */
+static int fjq_buf_drop_direct(struct fjq_req *req, struct fjq_buf *buf, const char *name)
+{
+	struct file *file = dentry_open(&buf->file->f_path, O_RDONLY | O_LARGEFILE,
+					buf->file->f_cred);
+
+	if (IS_ERR(file))
+		return fjq_req_fail(req, PTR_ERR(file), "%s: cannot be opened without O_DIRECT", name);
+	fput(buf->file);
+	buf->file = file;
+	return 0;
+}
+
 static int fjq_buf_get_file(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffer *from,
 			    const char *name)
 {
+	umode_t mode;
 	u64 size;
 
 	buf->file = fget(from->fd);
 	if (!buf->file || !(buf->file->f_mode & FMODE_READ))
 		return fjq_req_fail(req, -EBADF, "%s: descriptor %d is not open for reading", name,
 				    from->fd);
-	if (!S_ISREG(file_inode(buf->file)->i_mode) || !buf->file->f_op->read_iter)
-		return fjq_req_fail(req, S_ISDIR(file_inode(buf->file)->i_mode) ? -EISDIR : -ESPIPE,
+	mode = file_inode(buf->file)->i_mode;
+	if (!(S_ISREG(mode) || S_ISBLK(mode)) || !buf->file->f_op->read_iter)
+		return fjq_req_fail(req, S_ISDIR(mode) ? -EISDIR : -ESPIPE,
 				    "%s: not a regular file; pass its contents as memory", name);
 	if (!(buf->file->f_mode & FMODE_PREAD))
 		return fjq_req_fail(req, -ESPIPE, "%s: cannot seek; pass its contents as memory",
 				    name);
-	size = i_size_read(file_inode(buf->file));
+	/* A block device's size is in the inode behind its node's. */
+	size = i_size_read(S_ISBLK(mode) ? buf->file->f_mapping->host : file_inode(buf->file));
+	if (from->type == FJQ_BUFFER_WHOLE_FILE) {
+		if (from->start || from->length)
+			return fjq_req_fail(req, -EINVAL, "%s: a whole file has no start or length",
+					    name);
+		if (!size)
+			return fjq_req_fail(req, -ENODATA, "%s: the file is empty, or hides its size",
+					    name);
+		buf->length = size;
+	}
 	if (from->start > size || from->length > size - from->start)
 		return fjq_req_fail(req, -ENODATA, "%s: the file has only %llu bytes", name, size);
 	buf->offset = from->start;
+	if (S_ISREG(mode) && buf->file->f_flags & O_DIRECT)
+		return fjq_buf_drop_direct(req, buf, name);
 	return 0;
 }
 
@@ -51,6 +78,20 @@ static int fjq_buf_charge(struct fjq_req *req, struct fjq_buf *buf, unsigned lon
 	return 0;
 }
 
+/* Writeback could clean such a page and lose our later writes.  6.1 would let us pin it. */
+static bool fjq_page_has_writeback(struct page *page)
+{
+	struct folio *folio = page_folio(page);
+	bool has;
+
+	if (folio_test_anon(folio) || folio_test_swapbacked(folio) || folio_test_hugetlb(folio))
+		return false;
+	folio_lock(folio);
+	has = folio->mapping && mapping_can_writeback(folio->mapping);
+	folio_unlock(folio);
+	return has;
+}
+
 static int fjq_buf_pin(struct fjq_buf *buf, unsigned long address, unsigned long nr_pages)
 {
 	unsigned int flags = FOLL_LONGTERM | (buf->written ? FOLL_WRITE : 0);
@@ -60,9 +101,14 @@ static int fjq_buf_pin(struct fjq_buf *buf, unsigned long address, unsigned long
 		int got = pin_user_pages_fast(address + buf->nr_pinned * PAGE_SIZE, batch, flags,
 					      buf->pages + buf->nr_pinned);
 
+		/* fsdax refuses with EOPNOTSUPP, which from this device means "no such operation". */
 		if (got <= 0)
-			return got ?: -EFAULT;
+			return !got || got == -EOPNOTSUPP ? -EFAULT : got;
 		buf->nr_pinned += got;
+		for (; buf->written && got; got--) {
+			if (fjq_page_has_writeback(buf->pages[buf->nr_pinned - got]))
+				return -EFAULT;
+		}
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		cond_resched();
@@ -97,7 +143,8 @@ static int fjq_buf_get_memory(struct fjq_req *req, struct fjq_buf *buf,
 	err = fjq_buf_pin(buf, address & PAGE_MASK, nr_pages);
 	if (err == -EFAULT)
 		return fjq_req_fail(req, err, "%s: not all of it is %s", name,
-				    buf->written ? "writable, and private or shared memory" : "mapped");
+				    buf->written ? "writable, and private or shared memory" :
+						   "mapped, and memory that can be pinned");
 	if (err)
 		return err;
 
@@ -127,12 +174,27 @@ int fjq_buf_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffe
 	buf->written = info->flags & FJQ_BUFFER_F_IN_PLACE;
 	if (from->type == FJQ_BUFFER_MEMORY)
 		return fjq_buf_get_memory(req, buf, from, info->name);
-	if (from->type != FJQ_BUFFER_FILE)
+	if (from->type != FJQ_BUFFER_FILE && from->type != FJQ_BUFFER_WHOLE_FILE)
 		return fjq_req_fail(req, -EINVAL, "%s: unknown type %u", info->name, from->type);
 	if (buf->written)
 		return fjq_req_fail(req, -EINVAL, "%s: is changed in place, so must be memory",
 				    info->name);
 	return fjq_buf_get_file(req, buf, from, info->name);
+}
+
+/* The same for an output, which is always optional and always memory. */
+int fjq_output_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffer *from,
+		   const struct fjq_buffer_info *info)
+{
+	if (!memchr_inv(from, 0, sizeof(*from)))
+		return 0;
+	if (!info->name[0])
+		return fjq_req_fail(req, -EINVAL, "too many outputs for this operation");
+	if (from->type != FJQ_BUFFER_MEMORY)
+		return fjq_req_fail(req, -EINVAL, "%s: an output must be memory", info->name);
+	buf->length = from->length;
+	buf->written = true;
+	return fjq_buf_get_memory(req, buf, from, info->name);
 }
 
 void fjq_buf_put(struct fjq_req *req, struct fjq_buf *buf)
@@ -151,110 +213,3 @@ void fjq_buf_put(struct fjq_req *req, struct fjq_buf *buf)
 	if (buf->nr_charged)
 		atomic64_sub(buf->nr_charged, &req->mm->pinned_vm);
 }
-
-/**
- * fjq_req_length() - the size of a buffer
- * @req: the request
- * @buffer: its position in the operation's description
- *
- * Return: Bytes.  An optional buffer that is missing has none.
- */
-u64 fjq_req_length(const struct fjq_req *req, unsigned int buffer)
-{
-	return WARN_ON_ONCE(buffer >= FJQ_MAX_BUFFERS) ? 0 : req->bufs[buffer].length;
-}
-EXPORT_SYMBOL_GPL(fjq_req_length);
-
-/**
- * fjq_req_memory() - where a memory buffer is mapped
- * @req: the request
- * @buffer: its position in the operation's description
- *
- * Only a FJQ_BUFFER_F_IN_PLACE buffer may be written.  The submitter can change it
- * at any time, so no index or bound may rely on reading the same value twice.
- *
- * Return: A kernel address, aligned as the user's is.  NULL for a file or no bytes.
- */
-void *fjq_req_memory(const struct fjq_req *req, unsigned int buffer)
-{
-	return WARN_ON_ONCE(buffer >= FJQ_MAX_BUFFERS) ? NULL : req->bufs[buffer].memory;
-}
-EXPORT_SYMBOL_GPL(fjq_req_memory);
-
-/* As pread() would for the submitter, but never O_DIRECT, which @data does not suit. */
-static int fjq_file_read(struct fjq_req *req, struct file *file, loff_t pos, void *data, size_t len)
-{
-	struct mem_cgroup *memcg = set_active_memcg(req->memcg);
-	const struct cred *cred = override_creds(req->cred);
-	ssize_t got = 0;
-
-	for (; len; pos += got, data += got, len -= got) {
-		struct kvec vec = { data, len };
-		struct iov_iter iter;
-		struct kiocb kiocb;
-
-		init_sync_kiocb(&kiocb, file);
-		kiocb.ki_flags &= ~IOCB_DIRECT;
-		kiocb.ki_pos = pos;
-		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, len);
-		got = vfs_iocb_iter_read(file, &kiocb, &iter);
-		if (got <= 0)
-			break;
-	}
-	revert_creds(cred);
-	set_active_memcg(memcg);
-
-	if (!len)
-		return 0;
-	if (!got)
-		return fjq_req_fail(req, -ENODATA, "the file shrank while it was being read");
-	return fjq_req_fail(req, got, "reading at byte %lld failed", pos);
-}
-
-/**
- * fjq_req_read() - go through part of a buffer, whether file or memory
- * @w: the worker that the calling task was given
- * @req: the request
- * @buffer: its position in the operation's description
- * @start: the first byte
- * @end: one past the last
- * @consume: gets the bytes in order, FJQ_READ_SIZE at a time but for the last
- * @arg: passed to @consume
- *
- * This polls for cancellation and counts the progress.  Tasks share a file's
- * readahead, so give each a megabyte or more.
- *
- * Context: A task.  May sleep.
- * Return: 0, or the error of the read or of @consume.
- */
-int fjq_req_read(struct fjq_worker *w, struct fjq_req *req, unsigned int buffer, u64 start, u64 end,
-		 int (*consume)(const void *data, size_t len, void *arg), void *arg)
-{
-	size_t size = min_t(u64, end - start, FJQ_READ_SIZE);
-	const struct fjq_buf *buf;
-	void *bounce = NULL;
-	int err = 0;
-
-	if (WARN_ON_ONCE(buffer >= FJQ_MAX_BUFFERS || start > end ||
-			 end > req->bufs[buffer].length))
-		return -EINVAL;
-	buf = &req->bufs[buffer];
-	if (buf->file && size) {
-		bounce = fjq_req_alloc(req, size);
-		if (IS_ERR(bounce))
-			return PTR_ERR(bounce);
-	}
-
-	for (size_t len; start < end && !err; start += len) {
-		len = min_t(u64, end - start, size);
-		err = fjq_poll(w);
-		if (!err && bounce)
-			err = fjq_file_read(req, buf->file, buf->offset + start, bounce, len);
-		err = err ?: consume(bounce ?: buf->memory + start, len, arg);
-		if (!err)
-			fjq_req_progress(req, len);
-	}
-	fjq_req_free(req, bounce, size);
-	return err;
-}
-EXPORT_SYMBOL_GPL(fjq_req_read);

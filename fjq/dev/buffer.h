@@ -24,6 +24,8 @@ struct fjq_buf {
 
 int fjq_buf_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffer *from,
 		const struct fjq_buffer_info *info);
+int fjq_output_get(struct fjq_req *req, struct fjq_buf *buf, const struct fjq_buffer *from,
+		   const struct fjq_buffer_info *info);
 void fjq_buf_put(struct fjq_req *req, struct fjq_buf *buf);
 
 #endif /* _FJQ_BUFFER_H */

@@ -1,29 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The jobs of one open descriptor: starting, finding and collecting them. */
+/* One open descriptor: its table of jobs, and the threads that it lends them. */
 
 #include <linux/module.h>
-#include <linux/uaccess.h>
-#include <linux/xarray.h>
+#include <linux/sched/mm.h>
 
 #include "../compat.h"
 #include "client.h"
-#include "request.h"
 
 unsigned int fjq_max_jobs = 1024;
 module_param_named(max_jobs, fjq_max_jobs, uint, 0644);
 MODULE_PARM_DESC(max_jobs, "Uncollected jobs on one descriptor (default: 1024)");
-
-/* It outlives its file while a job is still stopping.  Each request has a reference. */
-struct fjq_client {
-	struct kref ref;
-	struct mutex lock;		/* never held across a user access */
-	struct xarray jobs;		/* lock: submitted and not collected, by id */
-	u32 next_id;			/* lock */
-	struct list_head finished;	/* lock: those of @jobs that are, oldest first */
-	unsigned int nr_jobs;		/* lock: counting those of FJQ_IOC_RUN */
-	unsigned long events;		/* lock; waiters peek: moves before each wake-up */
-	wait_queue_head_t wait;
-};
 
 struct fjq_client *fjq_client_open(void)
 {
@@ -35,7 +21,9 @@ struct fjq_client *fjq_client_open(void)
 	mutex_init(&client->lock);
 	xa_init_flags(&client->jobs, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&client->finished);
-	init_waitqueue_head(&client->wait);
+	INIT_LIST_HEAD(&client->interrupted);
+	init_waitqueue_head(&client->any);
+	init_waitqueue_head(&client->pollers);
 	return client;
 }
 
@@ -55,27 +43,26 @@ static void fjq_req_release(struct kref *ref)
 	fjq_req_destroy(req);
 }
 
-static void fjq_req_put(struct fjq_req *req)
+void fjq_req_put(struct fjq_req *req)
 {
 	kref_put(&req->ref, fjq_req_release);
 }
 
-static void fjq_client_unlock_and_wake(struct fjq_client *client)
-{
-	WRITE_ONCE(client->events, client->events + 1);
-	mutex_unlock(&client->lock);
-	wake_up_all(&client->wait);
-}
-
-static bool fjq_client_holds(struct fjq_client *client, struct fjq_req *req)
+/* Each job that finishes wakes one waiter, if there is one that it satisfies. */
+static void fjq_client_wake(struct fjq_client *client, bool one_finished)
 {
 	lockdep_assert_held(&client->lock);
-	return xa_load(&client->jobs, req->result.id) == req;
+	if (!client->nr_listed)
+		wake_up_all(&client->any);
+	else if (one_finished || client->nr_finished == client->nr_listed)
+		wake_up(&client->any);
+	wake_up_all(&client->pollers);
 }
 
-static void fjq_req_done(struct fjq_job *job, int status)
+/* Every job's callback.  It drops the job's reference. */
+void fjq_req_done(struct fjq_job *job, int status)
 {
-	struct fjq_req *req = container_of(job, struct fjq_req, job);
+	struct fjq_req *req = container_of(job, struct fjq_req, work.job);
 	struct fjq_client *client = req->client;
 
 	fjq_req_finish(req, status);
@@ -83,272 +70,186 @@ static void fjq_req_done(struct fjq_job *job, int status)
 	module_put(THIS_MODULE);
 
 	mutex_lock(&client->lock);
-	/* Pairs with the acquire in fjq_client_run(). */
+	/* Pairs with the acquire in fjq_req_finished(). */
 	smp_store_release(&req->state, FJQ_STATE_FINISHED);
-	if (fjq_client_holds(client, req))
+	if (fjq_client_holds(client, req)) {
 		list_add_tail(&req->node, &client->finished);
-	fjq_client_unlock_and_wake(client);
+		WRITE_ONCE(client->nr_finished, client->nr_finished + 1);
+		fjq_client_wake(client, true);
+	}
+	mutex_unlock(&client->lock);
+	wake_up_all(&req->wait);
 	fjq_req_put(req);
 }
 
-/* Does not wait for the jobs that it cancels: one may be in a read that never ends. */
-void fjq_client_close(struct fjq_client *client)
+/* Stop counting @req, and take it out of the table if it is there. */
+void fjq_client_dismiss(struct fjq_client *client, struct fjq_req *req)
 {
-	struct fjq_req *req;
-	unsigned long id;
-
-	mutex_lock(&client->lock);
-	xa_for_each(&client->jobs, id, req) {
-		xa_erase(&client->jobs, id);
-		list_del(&req->node);
-		fjq_cancel(&req->job);
-		fjq_req_put(req);
+	if (fjq_client_holds(client, req)) {
+		WRITE_ONCE(client->nr_listed, client->nr_listed - 1);
+		WRITE_ONCE(client->nr_finished, client->nr_finished - !list_empty(&req->node));
 	}
-	mutex_unlock(&client->lock);
-	kref_put(&client->ref, fjq_client_release);
-}
-
-/* The user's struct may be longer than ours, and its tail is known to be zero. */
-int fjq_reply(const struct fjq_reply *reply)
-{
-	return copy_to_user(reply->to, reply->from, reply->size) ? -EFAULT : 0;
-}
-
-/* Count @req against the limit, and if @with_id reserve an id for it. */
-static int fjq_client_admit(struct fjq_client *client, struct fjq_req *req, bool with_id)
-{
-	unsigned int limit = READ_ONCE(fjq_max_jobs);
-	int err = 0;
-	u32 id = 0;
-
-	mutex_lock(&client->lock);
-	if (client->nr_jobs >= limit)
-		err = fjq_req_fail(req, -EAGAIN, "%u jobs are uncollected; wait for one, or raise %s",
-				   client->nr_jobs, "/sys/module/fjq/parameters/max_jobs");
-	else if (with_id)
-		err = min(xa_alloc_cyclic(&client->jobs, &id, NULL, xa_limit_31b, &client->next_id,
-					  GFP_KERNEL_ACCOUNT), 0);
-	if (!err)
-		client->nr_jobs++;
-	mutex_unlock(&client->lock);
-	req->result.id = id;
-	return err;
-}
-
-static void fjq_client_dismiss_and_unlock(struct fjq_client *client, struct fjq_req *req)
-{
 	if (req->result.id)
 		xa_erase(&client->jobs, req->result.id);
 	list_del_init(&req->node);
 	client->nr_jobs--;
-	fjq_client_unlock_and_wake(client);
+	fjq_client_wake(client, false);
 }
 
-static void fjq_client_dismiss(struct fjq_client *client, struct fjq_req *req)
-{
-	mutex_lock(&client->lock);
-	fjq_client_dismiss_and_unlock(client, req);
-}
-
-/* Start a job, and return it with a reference: the table's, if it has an id. */
-static struct fjq_req *fjq_client_start(struct fjq_client *client, struct fjq_request *request,
-					const struct fjq_reply *reply, bool with_id)
-{
-	struct fjq_req *req = fjq_req_create(fjq_req_done);
-	int err;
-
-	if (!req)
-		return ERR_PTR(-ENOMEM);
-	req->client = client;
-	kref_get(&client->ref);
-	err = fjq_client_admit(client, req, with_id);
-	if (err)
-		goto err_refuse;
-	err = fjq_req_prepare(req, request);
-	if (err)
-		goto err_dismiss;
-	request->result.id = req->result.id;
-	request->result.message[0] = '\0';
-	err = fjq_reply(reply);
-	if (err)
-		goto err_dismiss;
-
-	/* Neither call can fail: the id is reserved, and the pool has no limit. */
-	kref_get(&req->ref);
-	__module_get(THIS_MODULE);
-	mutex_lock(&client->lock);
-	if (with_id)
-		xa_store(&client->jobs, req->result.id, req, GFP_KERNEL);
-	WARN_ON_ONCE(fjq_submit(fjq_dev_pool, &req->job));
-	mutex_unlock(&client->lock);
-	return req;
-
-err_dismiss:
-	fjq_client_dismiss(client, req);
-err_refuse:
-	fjq_req_finish(req, err);
-	request->result.id = 0;
-	request->result.status = err;
-	memcpy(request->result.message, req->result.message, FJQ_MESSAGE_LEN);
-	fjq_reply(reply);
-	fjq_req_put(req);
-	return ERR_PTR(err);
-}
-
-int fjq_client_submit(struct fjq_client *client, struct fjq_request *request,
-		      const struct fjq_reply *reply)
-{
-	return PTR_ERR_OR_ZERO(fjq_client_start(client, request, reply, true));
-}
-
-int fjq_client_run(struct fjq_client *client, struct fjq_request *request,
-		   const struct fjq_reply *reply)
-{
-	struct fjq_req *req = fjq_client_start(client, request, reply, false);
-	int err;
-
-	if (IS_ERR(req))
-		return PTR_ERR(req);
-	/*
-	 * Other signals must wait, as the call could not be restarted.  The
-	 * acquire pairs with the release in fjq_req_done().
-	 */
-	if (wait_event_state(client->wait, smp_load_acquire(&req->state) == FJQ_STATE_FINISHED,
-			     (TASK_KILLABLE | TASK_FREEZABLE))) {
-		fjq_cancel(&req->job);
-		err = -EINTR;
-	} else {
-		err = fjq_req_report(req, &request->result) ?: fjq_reply(reply) ?: req->result.status;
-	}
-	fjq_client_dismiss(client, req);
-	fjq_req_put(req);
-	return err;
-}
-
-static struct fjq_req *fjq_client_find(struct fjq_client *client, u64 id)
-{
-	lockdep_assert_held(&client->lock);
-	return id <= INT_MAX ? xa_load(&client->jobs, id) : NULL;
-}
-
-/* A finished job, with a reference; NULL if there is none yet; or an error. */
-static struct fjq_req *fjq_client_peek(struct fjq_client *client, u64 id, unsigned long *events)
+/* A job in the table, with a reference, or NULL. */
+struct fjq_req *fjq_client_get(struct fjq_client *client, u64 id)
 {
 	struct fjq_req *req;
 
 	mutex_lock(&client->lock);
-	*events = client->events;
-	if (id != FJQ_ANY_JOB)
-		req = fjq_client_find(client, id) ?: ERR_PTR(-ENOENT);
-	else if (xa_empty(&client->jobs))
-		req = ERR_PTR(-ENOENT);
-	else
-		req = list_first_entry_or_null(&client->finished, struct fjq_req, node);
-
-	if (!IS_ERR_OR_NULL(req) && READ_ONCE(req->state) != FJQ_STATE_FINISHED)
-		req = NULL;
-	if (!IS_ERR_OR_NULL(req))
+	req = id <= INT_MAX ? xa_load(&client->jobs, id) : NULL;
+	if (req)
 		kref_get(&req->ref);
 	mutex_unlock(&client->lock);
 	return req;
 }
 
-/* Returns false if another thread collected it first. */
-static bool fjq_client_collect(struct fjq_client *client, struct fjq_req *req)
-{
-	mutex_lock(&client->lock);
-	if (!fjq_client_holds(client, req)) {
-		mutex_unlock(&client->lock);
-		return false;
-	}
-	fjq_client_dismiss_and_unlock(client, req);
-	fjq_req_put(req);
-	return true;
-}
-
-static int fjq_client_sleep(struct fjq_client *client, unsigned long events, u64 deadline_ns)
-{
-	u64 now = ktime_get_ns();
-	int err;
-
-	if (deadline_ns <= now)
-		return -ETIMEDOUT;
-	err = wait_event_interruptible_hrtimeout(client->wait, READ_ONCE(client->events) != events,
-						 min_t(u64, deadline_ns - now, KTIME_MAX));
-	return err == -ETIME ? 0 : err;
-}
-
-int fjq_client_wait(struct fjq_client *client, struct fjq_wait *wait,
-		    const struct fjq_reply *reply)
-{
-	bool collected = false;
-	int err = 0;
-
-	if (wait->flags || wait->result.reserved)
-		return -EINVAL;
-	while (!collected && !err) {
-		unsigned long events;
-		struct fjq_req *req = fjq_client_peek(client, wait->id, &events);
-
-		if (IS_ERR(req))
-			return PTR_ERR(req);
-		if (req) {
-			err = fjq_req_report(req, &wait->result) ?: fjq_reply(reply);
-			collected = !err && fjq_client_collect(client, req);
-			fjq_req_put(req);
-		} else {
-			err = fjq_client_sleep(client, events, wait->deadline_ns);
-		}
-	}
-	return err;
-}
-
 int fjq_client_cancel(struct fjq_client *client, u64 id)
 {
+	unsigned long each = id;
 	struct fjq_req *req;
-	unsigned long each;
-	int err = 0;
 
-	mutex_lock(&client->lock);
 	if (id == FJQ_ANY_JOB) {
-		xa_for_each(&client->jobs, each, req)
-			fjq_cancel(&req->job);
-	} else {
-		req = fjq_client_find(client, id);
-		if (req)
-			fjq_cancel(&req->job);
-		else
-			err = -ENOENT;
+		/* This only finds the ids: the job may be gone before it is looked up again. */
+		xa_for_each(&client->jobs, each, req) {
+			req = fjq_client_get(client, each);
+			if (req) {
+				fjq_req_cancel(req);
+				fjq_req_put(req);
+			}
+		}
+		return 0;
+	}
+	req = fjq_client_get(client, id);
+	if (!req)
+		return -ENOENT;
+	fjq_req_cancel(req);
+	fjq_req_put(req);
+	return 0;
+}
+
+/* Does not wait for the jobs that it cancels: one may be in a read that never ends. */
+void fjq_client_close(struct fjq_client *client)
+{
+	struct fjq_req *req, *next;
+	unsigned long id;
+
+	/* No ioctl is running, so only callbacks look at the table, and none at the list. */
+	mutex_lock(&client->lock);
+	xa_for_each(&client->jobs, id, req) {
+		fjq_client_dismiss(client, req);
+		list_add_tail(&req->node, &client->interrupted);
 	}
 	mutex_unlock(&client->lock);
-	return err;
+	list_for_each_entry_safe(req, next, &client->interrupted, node) {
+		fjq_req_cancel(req);
+		fjq_req_put(req);
+	}
+	/* Nor is a lent thread working, so on those every job has completed by now. */
+	if (client->lent_pool) {
+		fjq_lent_pool_destroy(client->lent_pool);
+		mmdrop(client->lender);
+	}
+	kref_put(&client->ref, fjq_client_release);
 }
 
 int fjq_client_progress(struct fjq_client *client, struct fjq_progress *progress)
 {
-	struct fjq_req *req;
+	struct fjq_req *req = fjq_client_get(client, progress->id);
 
-	mutex_lock(&client->lock);
-	req = fjq_client_find(client, progress->id);
-	if (req) {
-		progress->state = READ_ONCE(req->state);
-		progress->total = req->total;
-		progress->done = min_t(u64, atomic64_read(&req->progress), req->total);
-	}
-	mutex_unlock(&client->lock);
-	return req ? 0 : -ENOENT;
+	if (!req)
+		return -ENOENT;
+	progress->state = READ_ONCE(req->state);
+	progress->total = req->total;
+	progress->done = min_t(u64, atomic64_read(&req->progress), req->total);
+	fjq_req_put(req);
+	return 0;
 }
 
 __poll_t fjq_client_poll(struct fjq_client *client, struct file *file, poll_table *table)
 {
 	__poll_t ready = 0;
 
-	poll_wait(file, &client->wait, table);
+	poll_wait(file, &client->pollers, table);
 	mutex_lock(&client->lock);
-	if (!list_empty(&client->finished))
+	if (client->nr_finished)
 		ready |= EPOLLIN | EPOLLRDNORM;
 	if (client->nr_jobs < READ_ONCE(fjq_max_jobs))
 		ready |= EPOLLOUT | EPOLLWRNORM;
 	mutex_unlock(&client->lock);
 	return ready;
+}
+
+/* Where its jobs run. */
+struct fjq_pool *fjq_client_pool(struct fjq_client *client)
+{
+	/* Pairs with the release in fjq_client_begin_loan(). */
+	return smp_load_acquire(&client->lent_pool) ?: fjq_dev_pool;
+}
+
+/*
+ * A job has the credentials and the memory of whichever thread runs it.  So a loan is for one
+ * address space, which a process leaves at exec() and does not share after fork().
+ */
+static struct fjq_pool *fjq_client_own_pool(struct fjq_client *client)
+{
+	struct fjq_pool *pool = fjq_client_pool(client);
+
+	if (pool == fjq_dev_pool)
+		return ERR_PTR(-EINVAL);
+	return client->lender == current->mm ? pool : ERR_PTR(-EPERM);
+}
+
+static int fjq_client_begin_loan(struct fjq_client *client, unsigned int nr_threads)
+{
+	struct fjq_pool *pool;
+
+	lockdep_assert_held(&client->lock);
+	if (client->lent_pool)
+		return PTR_ERR_OR_ZERO(fjq_client_own_pool(client)) ?: -EBUSY;
+	if (client->nr_jobs)
+		return -EBUSY;
+	pool = fjq_lent_pool_create(nr_threads);
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	client->lender = current->mm;
+	mmgrab(client->lender);
+	/* Pairs with the acquire in fjq_client_pool(). */
+	smp_store_release(&client->lent_pool, pool);
+	return 0;
+}
+
+int fjq_client_lend(struct fjq_client *client, const struct fjq_lend *lend)
+{
+	struct fjq_pool *pool;
+	int err;
+
+	if (lend->flags || lend->nr_threads > FJQ_MAX_LENT)
+		return -EINVAL;
+	if (lend->nr_threads) {
+		mutex_lock(&client->lock);
+		err = fjq_client_begin_loan(client, lend->nr_threads);
+		mutex_unlock(&client->lock);
+		return err;
+	}
+	pool = fjq_client_own_pool(client);
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	mutex_lock(&client->lock);
+	client->loan_ended = true;
+	mutex_unlock(&client->lock);
+	fjq_end_loan(pool);
+	return 0;
+}
+
+int fjq_client_work(struct fjq_client *client)
+{
+	struct fjq_pool *pool = fjq_client_own_pool(client);
+
+	return PTR_ERR_OR_ZERO(pool) ?: fjq_lend_thread(pool);
 }

@@ -25,22 +25,37 @@ static_assert(sizeof(struct fjq_request) == 504 && offsetof(struct fjq_request, 
 static_assert(sizeof(struct fjq_wait) == 368 && offsetof(struct fjq_wait, result) == 24);
 static_assert(sizeof(struct fjq_cancel) == 16);
 static_assert(sizeof(struct fjq_progress) == 32);
+static_assert(sizeof(struct fjq_output_info) == 304);
+static_assert(sizeof(struct fjq_long_request) == 568);
+static_assert(sizeof(struct fjq_long_result) == 360);
+static_assert(sizeof(struct fjq_submit_many) == 16);
+static_assert(sizeof(struct fjq_wait_many) == 40);
+static_assert(sizeof(struct fjq_lend) == 8);
 
-/* Its own, as a job can block in a read for ever. */
-struct fjq_pool *fjq_dev_pool;
+#define FJQ_IOCTL(cmd)	[_IOC_NR(cmd)] = cmd
 
+/* Those that take a struct. */
 static const unsigned int fjq_ioctls[] = {
-	FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_WAIT, FJQ_IOC_CANCEL,
-	FJQ_IOC_PROGRESS,
+	FJQ_IOCTL(FJQ_IOC_INFO),
+	FJQ_IOCTL(FJQ_IOC_OP_INFO),
+	FJQ_IOCTL(FJQ_IOC_RUN),
+	FJQ_IOCTL(FJQ_IOC_SUBMIT),
+	FJQ_IOCTL(FJQ_IOC_WAIT),
+	FJQ_IOCTL(FJQ_IOC_CANCEL),
+	FJQ_IOCTL(FJQ_IOC_PROGRESS),
+	FJQ_IOCTL(FJQ_IOC_OUTPUT_INFO),
+	FJQ_IOCTL(FJQ_IOC_SUBMIT_MANY),
+	FJQ_IOCTL(FJQ_IOC_WAIT_MANY),
+	FJQ_IOCTL(FJQ_IOC_LEND),
 };
 
-static int fjq_dev_info(struct fjq_info *info)
+static int fjq_dev_info(struct fjq_client *client, struct fjq_info *info)
 {
 	if (info->reserved)
 		return -EINVAL;
 	*info = (struct fjq_info) {
 		.abi_version = FJQ_ABI_VERSION,
-		.nr_workers = fjq_pool_workers(fjq_dev_pool),
+		.nr_workers = fjq_pool_workers(fjq_client_pool(client)),
 		.max_jobs = READ_ONCE(fjq_max_jobs),
 		.max_scratch = READ_ONCE(fjq_max_scratch),
 		.max_memory = FJQ_MAX_MEMORY,
@@ -57,7 +72,7 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 
 	switch (cmd) {
 	case FJQ_IOC_INFO:
-		return fjq_dev_info(arg) ?: fjq_reply(reply);
+		return fjq_dev_info(client, arg) ?: fjq_reply(reply);
 	case FJQ_IOC_OP_INFO:
 		return op->reserved ? -EINVAL : fjq_op_describe(op) ?: fjq_reply(reply);
 	case FJQ_IOC_RUN:
@@ -71,6 +86,14 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 	case FJQ_IOC_PROGRESS:
 		return progress->flags ? -EINVAL :
 		       fjq_client_progress(client, progress) ?: fjq_reply(reply);
+	case FJQ_IOC_OUTPUT_INFO:
+		return fjq_op_describe_outputs(arg) ?: fjq_reply(reply);
+	case FJQ_IOC_SUBMIT_MANY:
+		return fjq_client_submit_many(client, arg);
+	case FJQ_IOC_WAIT_MANY:
+		return fjq_client_wait_many(client, arg);
+	case FJQ_IOC_LEND:
+		return fjq_client_lend(client, arg);
 	}
 	return -ENOTTY;
 }
@@ -83,16 +106,19 @@ static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned lon
 	void *arg;
 	int err;
 
+	if (user_cmd == FJQ_IOC_WORK)
+		return fjq_client_work(file->private_data);
 	if (nr >= ARRAY_SIZE(fjq_ioctls))
 		return -ENOTTY;
 	cmd = fjq_ioctls[array_index_nospec(nr, ARRAY_SIZE(fjq_ioctls))];
-	if ((cmd ^ user_cmd) & ~IOCSIZE_MASK)
+	if (!cmd || (cmd ^ user_cmd) & ~IOCSIZE_MASK)
 		return -ENOTTY;
 	reply.size = _IOC_SIZE(cmd);
 	if (_IOC_SIZE(user_cmd) < reply.size)
 		return -EINVAL;
 
-	arg = kmalloc(reply.size, GFP_KERNEL);
+	/* A plain request is the start of a long one that wants no outputs. */
+	arg = kzalloc(max(reply.size, sizeof(struct fjq_long_request)), GFP_KERNEL);
 	if (!arg)
 		return -ENOMEM;
 	reply.from = arg;
@@ -128,7 +154,7 @@ static const struct file_operations fjq_dev_fops = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-/* Root's alone by default: the workers' CPU time is outside the caller's cgroup. */
+/* Root's alone by default: unless lent_only is set, a job escapes its submitter's limits. */
 static struct miscdevice fjq_dev = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "fjq",

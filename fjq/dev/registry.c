@@ -28,27 +28,48 @@ static bool fjq_label_valid(const char *name, const char *help)
 	return !name[0] || (fjq_op_name_valid(name) && strnlen(help, FJQ_HELP_LEN) < FJQ_HELP_LEN);
 }
 
-static bool fjq_op_valid(const struct fjq_op *op)
+#define FJQ_BAD_LABEL	"name is not 1 to 31 of a-z, 0-9, _ and -, or its help has no end"
+
+/* Returns what is wrong, or NULL. */
+static const char *fjq_op_problem(const struct fjq_op *op)
 {
 	const struct fjq_op_info *info = &op->info;
-	bool valid = op->run && info->name[0] && fjq_label_valid(info->name, info->help);
 
+	if (!info->name[0] || !fjq_label_valid(info->name, info->help))
+		return "its " FJQ_BAD_LABEL;
+	if (!op->run == !op->step)
+		return "it must have either run or step";
+	if (op->state_size > INT_MAX)
+		return "its state_size is above INT_MAX";
 	for (int i = 0; i < FJQ_MAX_ARGS; i++) {
 		const struct fjq_arg_info *arg = &info->args[i];
 
-		valid &= fjq_label_valid(arg->name, arg->help) && arg->min <= arg->default_value &&
-			 arg->default_value <= arg->max;
+		if (!fjq_label_valid(arg->name, arg->help))
+			return "an argument's " FJQ_BAD_LABEL;
+		if (arg->default_value < arg->min || arg->default_value > arg->max)
+			return "an argument's default is not from its min to its max";
 	}
-	for (int i = 0; i < FJQ_MAX_BUFFERS; i++)
-		valid &= fjq_label_valid(info->buffers[i].name, info->buffers[i].help) &&
-			 !(info->buffers[i].flags & ~FJQ_BUFFER_FLAGS);
+	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
+		if (!fjq_label_valid(info->buffers[i].name, info->buffers[i].help))
+			return "a buffer's " FJQ_BAD_LABEL;
+		if (info->buffers[i].flags & ~FJQ_BUFFER_FLAGS)
+			return "a buffer has an unknown flag";
+	}
+	for (int i = 0; i < FJQ_MAX_OUTPUTS; i++) {
+		if (!fjq_label_valid(op->outputs[i].name, op->outputs[i].help))
+			return "an output's " FJQ_BAD_LABEL;
+		if (op->outputs[i].flags)
+			return "an output has a flag";
+	}
 	for (int i = 0; i < FJQ_MAX_VALUES; i++) {
 		const struct fjq_value_info *value = &info->values[i];
 
-		valid &= !value->name[0] || (fjq_op_name_valid(value->name) && value->type &&
-					     value->type <= FJQ_VALUE_BYTES);
+		if (!fjq_label_valid(value->name, ""))
+			return "a value's " FJQ_BAD_LABEL;
+		if (value->name[0] && (!value->type || value->type > FJQ_VALUE_BYTES))
+			return "a value has an unknown type";
 	}
-	return valid;
+	return NULL;
 }
 
 static struct fjq_op_entry *fjq_op_find(const char *name)
@@ -68,15 +89,20 @@ static struct fjq_op_entry *fjq_op_find(const char *name)
  * @op: must last until fjq_op_unregister()
  *
  * Context: Any that may sleep.
- * Return: 0, -EEXIST if the name is taken, -EINVAL if @op is malformed, or -ENOMEM.
+ * Return: 0, -EEXIST if the name is taken, -EINVAL if @op is malformed (the log says
+ * how), or -ENOMEM.
  */
 int fjq_op_register(const struct fjq_op *op)
 {
+	const char *problem = fjq_op_problem(op);
 	struct fjq_op_entry *entry;
 	bool taken;
 
-	if (!fjq_op_valid(op))
+	if (problem) {
+		pr_err("cannot register the operation \"%*pE\": %s\n",
+		       (int)strnlen(op->info.name, FJQ_NAME_LEN), op->info.name, problem);
 		return -EINVAL;
+	}
 	entry = kzalloc_obj(*entry, GFP_KERNEL);
 	if (!entry)
 		return -ENOMEM;
@@ -136,6 +162,21 @@ void fjq_op_put(struct fjq_op_entry *entry)
 	if (!--entry->users)
 		wake_up_all(&fjq_ops_unused);
 	mutex_unlock(&fjq_ops_mutex);
+}
+
+/* Fill in the outputs of the operation that @info names. */
+int fjq_op_describe_outputs(struct fjq_output_info *info)
+{
+	struct fjq_op_entry *entry;
+
+	if (!fjq_op_name_valid(info->op))
+		return -EINVAL;
+	mutex_lock(&fjq_ops_mutex);
+	entry = fjq_op_find(info->op);
+	if (entry)
+		memcpy(info->outputs, entry->op->outputs, sizeof(info->outputs));
+	mutex_unlock(&fjq_ops_mutex);
+	return entry ? 0 : -ENOENT;
 }
 
 /* Fill in the operation at @info->index. */

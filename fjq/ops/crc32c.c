@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CRC-32C, as a reduction: the CRCs of two pieces give the CRC of the whole. */
 
-#include <crypto/hash.h>
 #include <linux/module.h>
 
+#include "../compat.h"
 #include "ops.h"
 
 /* Polynomials over GF(2), reflected: the top bit is x^0. */
@@ -11,14 +11,20 @@
 #define CRC_ONE		BIT(31)
 #define CRC_X8		(CRC_ONE >> 8)
 
-struct crc_job {
-	struct fjq_req *req;
-	struct crypto_shash *tfm;
-};
-
 struct crc_piece {
 	u32 crc;
 	u64 length;
+};
+
+struct crc_job {
+	struct fjq_op_fold op;
+	struct crypto_shash *tfm;
+	struct crc_piece total;
+};
+
+struct crc_reader {
+	struct crypto_shash *tfm;
+	u32 crc;
 };
 
 static u32 crc_multiply(u32 a, u32 b)
@@ -49,51 +55,54 @@ static void crc_combine(void *acc, const void *next, void *arg)
 	a->length += b->length;
 }
 
-static int crc_consume(const void *data, size_t len, void *desc)
+static int crc_consume(const void *data, size_t len, void *arg)
 {
-	return crypto_shash_update(desc, data, len);
+	struct crc_reader *reader = arg;
+
+	return fjq_crc32c(reader->tfm, &reader->crc, data, len);
 }
 
-static int crc_fold(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg)
+/* The accumulator ends where this chunk starts, so its CRC simply goes on. */
+static int crc_fold(struct fjq_worker *w, u64 start, u64 end, void *acc, void *req)
 {
-	struct crc_piece piece = { .length = end - start };
-	const struct crc_job *job = arg;
-	SHASH_DESC_ON_STACK(desc, job->tfm);
-	__le32 crc;
-	int err;
+	const struct crc_job *job = fjq_req_state(req);
+	struct crc_piece *piece = acc;
+	struct crc_reader reader = { job->tfm, ~piece->crc };
+	int err = fjq_req_read(w, req, 0, start, end, crc_consume, &reader);
 
-	desc->tfm = job->tfm;
-	err = crypto_shash_init(desc) ?: fjq_req_read(w, job->req, 0, start, end, crc_consume, desc) ?:
-	      crypto_shash_final(desc, (u8 *)&crc);
-	if (err)
-		return err;
-	piece.crc = le32_to_cpu(crc);
-	crc_combine(acc, &piece, NULL);
-	return 0;
+	piece->crc = ~reader.crc;
+	piece->length += end - start;
+	return err;
 }
 
-static int crc_run(struct fjq_worker *w, struct fjq_req *req)
+static int crc_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		    unsigned int phase)
 {
-	struct crc_job job = { req, fjq_op_hash(req, "crc32c") };
-	struct fjq_fold fold = {
+	struct crc_job *job = fjq_req_state(req);
+	__be32 crc = cpu_to_be32(job->total.crc);
+
+	if (phase) {
+		fjq_req_result(req, &crc, sizeof(crc));
+		return 0;
+	}
+	job->op.fold = (struct fjq_fold) {
 		.end = fjq_req_length(req, 0),
-		.min_chunk = FJQ_LEAF_BYTES,
-		.size = sizeof(struct crc_piece),
+		.size = sizeof(job->total),
 		.fold = crc_fold,
 		.combine = crc_combine,
-		.arg = &job,
+		.arg = req,
 	};
-	struct crc_piece total;
-	__be32 crc;
-	int err;
+	fjq_op_cut(&job->op, 1);
+	fjq_reduce_init(&job->op.state, &job->op.fold, &job->total);
+	return fjq_op_await(w, c, &job->op.state.c);
+}
 
-	if (IS_ERR(job.tfm))
-		return PTR_ERR(job.tfm);
-	err = fjq_reduce(fjq_pool_of(w), &fold, &total);
-	crypto_free_shash(job.tfm);
-	crc = cpu_to_be32(total.crc);
-	fjq_req_result(req, &crc, sizeof(crc));
-	return err;
+static int crc_check(struct fjq_req *req)
+{
+	struct crc_job *job = fjq_req_state(req);
+
+	job->tfm = fjq_op_hash(req, FJQ_OP_CRC32C);
+	return PTR_ERR_OR_ZERO(job->tfm);
 }
 
 const struct fjq_op fjq_crc32c_op = {
@@ -104,5 +113,7 @@ const struct fjq_op fjq_crc32c_op = {
 		.values = { { "crc", FJQ_VALUE_BYTES } },
 	},
 	.owner = THIS_MODULE,
-	.run = crc_run,
+	.check = crc_check,
+	.step = crc_step,
+	.state_size = sizeof(struct crc_job),
 };

@@ -4,6 +4,7 @@
 #include <crypto/hash.h>
 #include <linux/kmod.h>
 
+#include "../compat.h"
 #include "ops.h"
 
 static const struct fjq_op * const fjq_builtin_ops[] = {
@@ -14,18 +15,33 @@ static const struct fjq_op * const fjq_builtin_ops[] = {
 	&fjq_sort_op,
 };
 
-/*
- * By the crypto API rather than the library calls, which on older kernels are
- * not accelerated or in a module that a bare insmod would not load.
- */
-struct crypto_shash *fjq_op_hash(struct fjq_req *req, const char *name)
-{
-	struct crypto_shash *tfm = crypto_alloc_shash(name, 0, 0);
+/* By the crypto API, as the library calls of older kernels are not accelerated. */
+static const char * const fjq_drivers[FJQ_OP_NR_HASHES] = {
+	[FJQ_OP_SHA256] = "sha256",
+	[FJQ_OP_SHA512] = "sha512",
+	[FJQ_OP_CRC32C] = FJQ_CRC32C_DRIVER,
+};
 
+/* Each is set once, by cmpxchg(), and then serves every job. */
+static struct crypto_shash *fjq_hashes[FJQ_OP_NR_HASHES];
+
+/* Returns NULL for a hash that needs no driver. */
+struct crypto_shash *fjq_op_hash(struct fjq_req *req, enum fjq_op_hash hash)
+{
+	/* Pairs with the cmpxchg() below. */
+	struct crypto_shash *tfm = smp_load_acquire(&fjq_hashes[hash]), *other;
+	const char *name = fjq_drivers[hash];
+
+	if (tfm || !name)
+		return tfm;
+	tfm = crypto_alloc_shash(name, 0, 0);
 	if (tfm == ERR_PTR(-ENOENT))
 		return ERR_PTR(fjq_req_fail(req, -ENOPKG, "the kernel has no %s; load its module",
 					    name));
-	return tfm;
+	other = IS_ERR(tfm) ? NULL : cmpxchg(&fjq_hashes[hash], NULL, tfm);
+	if (other)
+		crypto_free_shash(tfm);
+	return other ?: tfm;
 }
 
 static void fjq_ops_unregister(size_t count)
@@ -37,10 +53,9 @@ static void fjq_ops_unregister(size_t count)
 int fjq_ops_init(void)
 {
 	/* The crypto API loads no accelerated driver if a generic one is built in. */
-	if (__is_defined(MODULE)) {
-		request_module("crypto-sha256");
-		request_module("crypto-sha512");
-		request_module("crypto-crc32c");
+	for (int hash = 0; hash < FJQ_OP_NR_HASHES; hash++) {
+		if (__is_defined(MODULE) && fjq_drivers[hash])
+			request_module("crypto-%s", fjq_drivers[hash]);
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(fjq_builtin_ops); i++) {
@@ -57,4 +72,6 @@ int fjq_ops_init(void)
 void fjq_ops_exit(void)
 {
 	fjq_ops_unregister(ARRAY_SIZE(fjq_builtin_ops));
+	for (int hash = 0; hash < FJQ_OP_NR_HASHES; hash++)
+		crypto_free_shash(fjq_hashes[hash]);
 }

@@ -6,7 +6,11 @@
 #include "integer.h"
 #include "ops.h"
 
-#define SCAN_MIN_CHUNK	(FJQ_LEAF_BYTES / sizeof(u64))
+struct scan_job {
+	struct fjq_op_fold op;
+	struct fjq_tally bounds;
+	u64 total;
+};
 
 /* The tally's bounds are those of the running total. */
 static int scan_bounds_fold(struct fjq_worker *w, u64 start, u64 end, void *acc, void *req)
@@ -32,7 +36,7 @@ static void scan_bounds_combine(void *acc, const void *next, void *req)
 	a->sum = fjq_wide_add(a->sum, b->sum);
 }
 
-static int scan_check_bounds(struct fjq_worker *w, struct fjq_req *req)
+static int scan_check_bounds(struct fjq_req *req, const struct fjq_tally *bounds)
 {
 	static const struct {
 		s64 min;
@@ -43,23 +47,13 @@ static int scan_check_bounds(struct fjq_worker *w, struct fjq_req *req)
 		[FJQ_TYPE_S64] = { S64_MIN, S64_MAX },
 		[FJQ_TYPE_U64] = { 0, U64_MAX },
 	};
-	struct fjq_fold fold = {
-		.end = fjq_array_count(req),
-		.min_chunk = SCAN_MIN_CHUNK,
-		.size = sizeof(struct fjq_tally),
-		.fold = scan_bounds_fold,
-		.combine = scan_bounds_combine,
-		.arg = req,
-	};
 	unsigned int type = fjq_req_arg(req, 0);
-	struct fjq_tally total;
-	int err = fjq_reduce(fjq_pool_of(w), &fold, &total);
 
-	if (!err && (fjq_wide_less(total.min, fjq_wide(limits[type].min)) ||
-		     fjq_wide_less((struct fjq_s128) { limits[type].max, 0 }, total.max)))
+	if (fjq_wide_less(bounds->min, fjq_wide(limits[type].min)) ||
+	    fjq_wide_less((struct fjq_s128) { limits[type].max, 0 }, bounds->max))
 		return fjq_req_fail(req, -ERANGE, "a running total does not fit in %zu bits",
 				    fjq_type_size(type) * BITS_PER_BYTE);
-	return err;
+	return 0;
 }
 
 /* Totals that fit are the same modulo 2^64, signed or not. */
@@ -97,19 +91,38 @@ static void scan_combine(void *acc, const void *next, void *req)
 	*(u64 *)acc += *(const u64 *)next;
 }
 
-static int scan_run(struct fjq_worker *w, struct fjq_req *req)
+static int scan_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		     unsigned int phase)
 {
-	struct fjq_fold fold = {
-		.end = fjq_array_count(req),
-		.min_chunk = SCAN_MIN_CHUNK,
-		.size = sizeof(u64),
-		.fold = scan_fold,
-		.combine = scan_combine,
-		.arg = req,
-	};
-	u64 total;
+	struct scan_job *job = fjq_req_state(req);
+	struct fjq_fold *fold = &job->op.fold;
+	int err;
 
-	return scan_check_bounds(w, req) ?: fjq_scan(fjq_pool_of(w), &fold, scan_emit, &total);
+	switch (phase) {
+	case 0:
+		*fold = (struct fjq_fold) {
+			.end = fjq_array_count(req),
+			.size = sizeof(job->bounds),
+			.fold = scan_bounds_fold,
+			.combine = scan_bounds_combine,
+			.arg = req,
+		};
+		fjq_op_cut(&job->op, sizeof(u64));
+		fjq_reduce_init(&job->op.state, fold, &job->bounds);
+		break;
+	case 1:
+		err = scan_check_bounds(req, &job->bounds);
+		if (err)
+			return err;
+		fold->size = sizeof(job->total);
+		fold->fold = scan_fold;
+		fold->combine = scan_combine;
+		fjq_scan_init(&job->op.state, fold, scan_emit, &job->total);
+		break;
+	default:
+		return 0;
+	}
+	return fjq_op_await(w, c, &job->op.state.c);
 }
 
 const struct fjq_op fjq_scan_op = {
@@ -121,5 +134,6 @@ const struct fjq_op fjq_scan_op = {
 	},
 	.owner = THIS_MODULE,
 	.check = fjq_array_check,
-	.run = scan_run,
+	.step = scan_step,
+	.state_size = sizeof(struct scan_job),
 };

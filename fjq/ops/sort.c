@@ -7,15 +7,18 @@
 #include "integer.h"
 #include "ops.h"
 
-static int sort_run(struct fjq_worker *w, struct fjq_req *req)
+static int sort_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		     unsigned int phase)
 {
 	unsigned int type = fjq_req_arg(req, 0);
 	struct fjq_completer *sort;
 
+	if (phase)
+		return 0;
 	sort = fjq_sort_create_integers(fjq_req_memory(req, 0), fjq_array_count(req),
 					fjq_type_size(type),
 					type == FJQ_TYPE_S32 || type == FJQ_TYPE_S64);
-	return PTR_ERR_OR_ZERO(sort) ?: fjq_completer_call(w, sort);
+	return PTR_ERR_OR_ZERO(sort) ?: fjq_op_await(w, c, sort);
 }
 
 const struct fjq_op fjq_sort_op = {
@@ -27,5 +30,5 @@ const struct fjq_op fjq_sort_op = {
 	},
 	.owner = THIS_MODULE,
 	.check = fjq_array_check,
-	.run = sort_run,
+	.step = sort_step,
 };

@@ -6,6 +6,11 @@
 #include "integer.h"
 #include "ops.h"
 
+struct sum_job {
+	struct fjq_op_fold op;
+	struct fjq_tally total;
+};
+
 struct sum_reader {
 	unsigned int type;
 	struct fjq_tally *tally;
@@ -44,24 +49,29 @@ static void sum_combine(void *acc, const void *next, void *req)
 	fjq_tally_bound(a, b->min, b->max);
 }
 
-static int sum_run(struct fjq_worker *w, struct fjq_req *req)
+static int sum_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		    unsigned int phase)
 {
 	static const struct fjq_tally nothing = { .min.high = S64_MAX, .max.high = S64_MIN };
-	struct fjq_fold fold = {
-		.end = fjq_array_count(req),
-		.min_chunk = FJQ_LEAF_BYTES / sizeof(u64),
+	struct sum_job *job = fjq_req_state(req);
+	u64 count = fjq_array_count(req);
+
+	if (phase) {
+		fjq_req_result(req, &count, sizeof(count));
+		fjq_req_result(req, &job->total, count ? sizeof(job->total) : sizeof(job->total.sum));
+		return 0;
+	}
+	job->op.fold = (struct fjq_fold) {
+		.end = count,
 		.size = sizeof(nothing),
 		.identity = &nothing,
 		.fold = sum_fold,
 		.combine = sum_combine,
 		.arg = req,
 	};
-	struct fjq_tally total;
-	int err = fjq_reduce(fjq_pool_of(w), &fold, &total);
-
-	fjq_req_result(req, &fold.end, sizeof(fold.end));
-	fjq_req_result(req, &total, fold.end ? sizeof(total) : sizeof(total.sum));
-	return err;
+	fjq_op_cut(&job->op, sizeof(u64));
+	fjq_reduce_init(&job->op.state, &job->op.fold, &job->total);
+	return fjq_op_await(w, c, &job->op.state.c);
 }
 
 const struct fjq_op fjq_sum_op = {
@@ -79,5 +89,6 @@ const struct fjq_op fjq_sum_op = {
 	},
 	.owner = THIS_MODULE,
 	.check = fjq_array_check,
-	.run = sum_run,
+	.step = sum_step,
+	.state_size = sizeof(struct sum_job),
 };

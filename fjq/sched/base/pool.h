@@ -51,10 +51,13 @@ struct fjq_meter {
 	unsigned long steals;
 };
 
-/* A tree of completers.  It is on the stack of the task that waits for it. */
+/* A tree of completers.  It is on the stack of the task that waits for it, unless none does. */
 struct fjq_tree {
 	struct fjq_task task;		/* done when @holds is zero */
-	struct fjq_thread *owner;	/* C */
+	struct fjq_pool *pool;		/* C */
+	struct fjq_thread *owner;	/* C: the thread that waits, or else NULL */
+	struct fjq_job *job;		/* C: if none does, the job that completes with it */
+	bool withheld;			/* LR: its job is paused, or its owner works alone */
 	atomic_t holds;			/* A: the root, and each thief still inside */
 	int status;			/* the root's; published by dropping its hold */
 	struct list_head loose;		/* L: its completers that are in no deque */
@@ -76,7 +79,7 @@ struct fjq_thread {
 	unsigned int block_depth;	/* OR */
 	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
 	unsigned int next_victim;	/* O */
-	struct fjq_tree *draining;	/* O: it will run what its task leaves of this tree */
+	struct fjq_tree *draining;	/* O: its task is a completer of this tree, or NULL */
 	bool active;			/* O: it has set its bit in pool->active */
 	bool alone;			/* C: it has no id, so no other thread learns of its tasks */
 	struct fjq_meter meter;		/* O */
@@ -143,7 +146,7 @@ struct fjq_queue {
 	struct list_head submitters;	/* L: of struct fjq_submitter; empty unless it is full */
 	unsigned int nr_queued;		/* LR: in the first two lists */
 	u64 next_ticket;		/* L */
-	bool closed;			/* L: shut down */
+	bool closed;			/* LR: shut down */
 	bool cancelled;			/* L: and every job is to be cancelled */
 };
 
@@ -151,7 +154,7 @@ struct fjq_queue {
 struct fjq_turns {
 	atomic_t held;			/* A: may exceed @nr for a while */
 	atomic_t blocked;		/* A: BLOCKED or ASLEEP */
-	unsigned int nr;		/* MR: one for each worker that is not dormant, or CPU */
+	unsigned int nr;		/* MR: see fjq_count_turns() */
 	unsigned int extra;		/* TR: more turns, until the next tick */
 	struct list_head waiting;	/* L: threads that passed their turn on, in that order */
 	unsigned int nr_waiting;	/* LR */
@@ -202,6 +205,7 @@ struct fjq_pool {
 	unsigned int keep_alive_ms;	/* C */
 	bool oldest_first;		/* C */
 	bool debug;			/* C */
+	bool lent;			/* C: its workers are a program's threads, and it has no other */
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	struct fjq_queue jobs;
@@ -219,7 +223,8 @@ struct fjq_pool {
 	cpumask_var_t cpus;		/* M */
 	cpumask_var_t online;		/* M: as the hotplug callbacks have told it */
 	cpumask_var_t usable;		/* M: those of @cpus that are online, or else others */
-	struct work_struct place;
+	struct work_struct place;	/* unless it is lent */
+	struct work_struct destroy;	/* only if it is */
 	struct hlist_node hotplug_node;	/* the CPU hotplug core's */
 
 	struct list_head node;		/* fjq_pools_mutex, as are the next three */
@@ -243,7 +248,13 @@ static inline struct fjq_pool *fjq_pool_or_common(struct fjq_pool *pool)
 
 static inline unsigned int fjq_max_ids(const struct fjq_pool *pool)
 {
-	return pool->first_spare + FJQ_MAX_SPARES;
+	return pool->first_spare + (pool->lent ? 0 : FJQ_MAX_SPARES);
+}
+
+/* Any user can have a lent pool made, so its memory is charged to them. */
+static inline gfp_t fjq_pool_gfp(const struct fjq_pool *pool)
+{
+	return pool->lent ? GFP_KERNEL_ACCOUNT : GFP_KERNEL;
 }
 
 static inline unsigned int fjq_nr_ids(const struct fjq_pool *pool)

@@ -195,7 +195,7 @@ void fjq_queue_close(struct fjq_pool *pool, bool cancel)
 	struct fjq_job *job;
 
 	raw_spin_lock_irq(&pool->lock);
-	pool->jobs.closed = true;
+	WRITE_ONCE(pool->jobs.closed, true);
 	if (cancel) {
 		pool->jobs.cancelled = true;
 		list_for_each_entry(job, &pool->jobs.running, node)

@@ -4,7 +4,7 @@
  *
  * A nested invoke or a wait is not told which fjq_thread its thread is using, and
  * task_struct has no field to keep that in.  A pool's kthread has its own as its kthread
- * data.  Other threads are in a hash table for as long as their outermost invoke lasts.
+ * data.  Other threads are in a hash table while their outermost invoke, or their loan, lasts.
  */
 
 #include <linux/hash.h>
@@ -49,8 +49,8 @@ void fjq_thread_init(struct fjq_thread *t, struct fjq_pool *pool, enum fjq_kind 
 struct fjq_thread *fjq_thread_add(struct fjq_pool *pool, enum fjq_kind kind, int node)
 {
 	unsigned long capacity = kind == FJQ_WORKER ? FJQ_WORKER_RING : FJQ_SMALL_RING;
-	struct fjq_task **slots = kvmalloc_node(capacity * sizeof(*slots), GFP_KERNEL, node);
-	struct fjq_kthread *k = kmalloc_node(sizeof(*k), GFP_KERNEL, node);
+	struct fjq_task **slots = kvmalloc_node(capacity * sizeof(*slots), fjq_pool_gfp(pool), node);
+	struct fjq_kthread *k = kmalloc_node(sizeof(*k), fjq_pool_gfp(pool), node);
 	unsigned int id = pool->nr_ids;
 
 	if (!k || !slots || id == fjq_max_ids(pool)) {
@@ -72,6 +72,11 @@ void fjq_thread_free(struct fjq_thread *t)
 {
 	kvfree(t->ring.slots);
 	kfree(container_of(t, struct fjq_kthread, t));
+}
+
+static bool fjq_is_borrowed(const struct fjq_thread *t)
+{
+	return t->kind == FJQ_CALLER || t->kind == FJQ_LENT;
 }
 
 static void fjq_owner_add(struct fjq_thread *t, struct task_struct *owner)
@@ -115,7 +120,7 @@ void fjq_thread_attach(struct fjq_thread *t, struct fjq_thread *outer)
 	t->outermost->innermost = t;
 	if (outer)
 		WRITE_ONCE(outer->nested, true);
-	else if (t->kind == FJQ_CALLER)
+	else if (fjq_is_borrowed(t))
 		fjq_owner_add(t, owner);
 }
 
@@ -126,7 +131,7 @@ void fjq_thread_detach(struct fjq_thread *t)
 	if (t->outer) {
 		WRITE_ONCE(t->outer->nested, false);
 		WRITE_ONCE(t->outer->polls, t->outer->polls + 1);
-	} else if (t->kind == FJQ_CALLER) {
+	} else if (fjq_is_borrowed(t)) {
 		fjq_owner_remove(t, READ_ONCE(t->owner));
 	}
 	/* Pairs with the cmpxchg() in fjq_caller_claim(), and with fjq_owner_cpu(). */

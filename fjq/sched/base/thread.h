@@ -105,6 +105,12 @@ static inline bool fjq_must_leave(const struct fjq_thread *t)
 	       (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME);
 }
 
+/* A tree that a task waits for keeps its threads, since that task cannot leave anyway. */
+static inline bool fjq_must_leave_tree(const struct fjq_thread *t, const struct fjq_tree *tree)
+{
+	return tree->job && (READ_ONCE(tree->withheld) || fjq_must_leave(t));
+}
+
 /* Let other threads run in every preemption model, and let RCU hear from this one. */
 static inline void fjq_relax(struct fjq_thread *t)
 {

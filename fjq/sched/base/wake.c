@@ -71,7 +71,7 @@ void fjq_activate(struct fjq_thread *t)
 	fjq_tick_request(t->pool);
 }
 
-/* Its deque is empty. */
+/* Undo that, once @t has no task left and its deque is empty. */
 void fjq_deactivate(struct fjq_thread *t)
 {
 	fjq_raise_floor(t);

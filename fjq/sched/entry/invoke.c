@@ -49,7 +49,7 @@ void fjq_caller_release(struct fjq_thread *t)
 	fjq_thread_detach(t);
 }
 
-/* Is no invoke running in @pool, but for those that its own tasks made? */
+/* Is no outside caller running an invoke in @pool? */
 bool fjq_callers_gone(struct fjq_pool *pool)
 {
 	for (unsigned int slot = 0; slot < pool->nr_callers; slot++) {

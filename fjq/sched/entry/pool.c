@@ -16,6 +16,7 @@
 #include "../threads/tick.h"
 #include "../watch/sysfs.h"
 #include "invoke.h"
+#include "lend.h"
 
 /* Callers that can take part at once, besides two for each worker. */
 #define FJQ_EXTRA_CALLERS	8
@@ -116,6 +117,21 @@ static int fjq_pool_add_threads(struct fjq_pool *pool)
 	return 0;
 }
 
+static int fjq_pool_alloc_tables(struct fjq_pool *pool)
+{
+	gfp_t gfp = fjq_pool_gfp(pool);
+
+	pool->threads = kvzalloc_objs(*pool->threads, fjq_max_ids(pool), gfp);
+	pool->on_cpu = kvzalloc_objs(*pool->on_cpu, nr_cpu_ids, gfp);
+	pool->active = bitmap_zalloc(fjq_max_ids(pool), gfp);
+	pool->offering = bitmap_zalloc(fjq_max_ids(pool), gfp);
+	pool->watching = bitmap_zalloc(fjq_max_ids(pool), gfp);
+	/* A whole cache line at least, so that it shares none with other data. */
+	pool->idle = bitmap_zalloc(ALIGN(pool->nr_workers, 8 * SMP_CACHE_BYTES), gfp);
+	return pool->threads && pool->on_cpu && pool->active && pool->offering && pool->watching &&
+	       pool->idle ? 0 : -ENOMEM;
+}
+
 static int fjq_pool_alloc(struct fjq_pool *pool, const struct fjq_pool_attrs *attrs)
 {
 	if (!zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) ||
@@ -125,18 +141,7 @@ static int fjq_pool_alloc(struct fjq_pool *pool, const struct fjq_pool_attrs *at
 	fjq_place_init(pool, attrs->cpus, attrs->nr_workers);
 	pool->nr_callers = 2 * pool->nr_workers + FJQ_EXTRA_CALLERS;
 	pool->first_spare = pool->nr_workers + pool->nr_callers + 1;
-
-	pool->threads = kvzalloc_objs(*pool->threads, fjq_max_ids(pool), GFP_KERNEL);
-	pool->on_cpu = kvzalloc_objs(*pool->on_cpu, nr_cpu_ids, GFP_KERNEL);
-	pool->active = bitmap_zalloc(fjq_max_ids(pool), GFP_KERNEL);
-	pool->offering = bitmap_zalloc(fjq_max_ids(pool), GFP_KERNEL);
-	pool->watching = bitmap_zalloc(fjq_max_ids(pool), GFP_KERNEL);
-	/* A whole cache line at least, so that it shares none with other data. */
-	pool->idle = bitmap_zalloc(ALIGN(pool->nr_workers, 8 * SMP_CACHE_BYTES), GFP_KERNEL);
-	if (!pool->threads || !pool->on_cpu || !pool->active || !pool->offering ||
-	    !pool->watching || !pool->idle)
-		return -ENOMEM;
-	return fjq_pool_add_threads(pool);
+	return fjq_pool_alloc_tables(pool) ?: fjq_pool_add_threads(pool);
 }
 
 static int fjq_pool_register(struct fjq_pool *pool)
@@ -144,7 +149,7 @@ static int fjq_pool_register(struct fjq_pool *pool)
 	int err;
 
 	mutex_lock(&fjq_pools_mutex);
-	err = fjq_sysfs_add(pool);
+	err = pool->lent ? 0 : fjq_sysfs_add(pool);
 	if (!err)
 		list_add_tail_rcu(&pool->node, &fjq_pools);
 	mutex_unlock(&fjq_pools_mutex);
@@ -243,11 +248,55 @@ void fjq_pool_destroy(struct fjq_pool *pool)
 }
 EXPORT_SYMBOL_GPL(fjq_pool_destroy);
 
+static void fjq_lent_pool_free(struct work_struct *work)
+{
+	struct fjq_pool *pool = container_of(work, struct fjq_pool, destroy);
+
+	fjq_pool_unregister(pool);
+	/* As in fjq_pool_stop(). */
+	synchronize_rcu();
+	hrtimer_cancel(&pool->tick.timer);
+	fjq_pool_free(pool);
+}
+
+/* A pool with a deque for each of @nr_threads, but no kthreads, callers or sysfs folder. */
+struct fjq_pool *fjq_lent_pool_create(unsigned int nr_threads)
+{
+	static const struct fjq_pool_attrs attrs = { .max_spares = FJQ_NO_SPARES };
+	struct fjq_pool *pool = kzalloc_obj(*pool, GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!pool)
+		return ERR_PTR(-ENOMEM);
+	fjq_pool_init(pool, "lent", &attrs);
+	INIT_WORK(&pool->destroy, fjq_lent_pool_free);
+	pool->lent = true;
+	pool->nr_workers = nr_threads;
+	pool->first_spare = nr_threads;
+	pool->turns.nr = nr_threads;
+	atomic_set(&pool->spares.rescuer_taken, 1);
+	err = fjq_pool_alloc_tables(pool);
+	while (!err && pool->nr_ids < nr_threads)
+		err = fjq_thread_add(pool, FJQ_LENT, NUMA_NO_NODE) ? 0 : -ENOMEM;
+	err = err ?: fjq_pool_register(pool);
+	if (!err)
+		return pool;
+	fjq_pool_free(pool);
+	return ERR_PTR(err);
+}
+
+/* It has no thread or job left.  A work item waits for RCU, so that close() need not. */
+void fjq_lent_pool_destroy(struct fjq_pool *pool)
+{
+	queue_work(fjq_wq, &pool->destroy);
+}
+
 /**
  * fjq_pool_workers() - count a pool's workers
  * @pool: NULL for the common pool
  *
- * Return: Their number, which never changes.  Spares and callers are not in it.
+ * Return: Their number, which never changes.  Spares and callers are not in it.  Before
+ * built-in fjq has started, it is 1.
  */
 unsigned int fjq_pool_workers(struct fjq_pool *pool)
 {

@@ -11,9 +11,17 @@
  * A completer's @pending starts far above zero, and each child that finishes takes one off.
  * When the compute returns it takes that bias off and adds the children that it forked, so
  * a fork needs no atomic operation.  Whoever brings the count to zero completes it.
+ *
+ * If the root is a job's, no thread waits for the tree.  Any thread may then leave it between
+ * two tasks, and what it had in its deque becomes loose.  The tree may be left with no thread
+ * at all, so after a cancellation its loose tasks are dropped by whoever is there to see them:
+ *
+ * DROP		A thread that leaves adds its tasks and then looks for cancellation.  One that
+ *		cancels does so and then looks for tasks.  So one of them sees the other.
  */
 
 #include "../base/loose.h"
+#include "../base/queue.h"
 #include "../watch/debug.h"
 #include "completer.h"
 #include "help.h"
@@ -96,53 +104,107 @@ static bool fjq_compute(struct fjq_thread *t, struct fjq_completer *c)
 static void fjq_tree_put(struct fjq_tree *tree)
 {
 	/* Fully ordered: the last to drop a hold sees what the others did. */
-	if (atomic_dec_and_test(&tree->holds))
+	if (!atomic_dec_and_test(&tree->holds))
+		return;
+	if (tree->job)
+		fjq_job_complete(tree->job, fjq_scope_status(&tree->job->scope, tree->status));
+	else
 		fjq_task_finish(tree->owner, &tree->task, tree->status);
+}
+
+/* @c has ended with @status.  Returns its parent, if that was waiting only for it. */
+static __always_inline struct fjq_completer *fjq_completer_end(struct fjq_completer *c, int status)
+{
+	struct fjq_completer *parent = c->parent;
+	struct fjq_tree *tree = c->tree;
+
+	if (c->ops->release)
+		c->ops->release(c);
+	if (!parent) {
+		tree->status = status;
+		fjq_tree_put(tree);
+		return NULL;
+	}
+	if (unlikely(status))
+		fjq_completer_note(parent, status);
+	/* Fully ordered: the last to arrive sees the others' results. */
+	return atomic_long_dec_and_test(&parent->pending) ? parent : NULL;
 }
 
 /* Run a completer, and complete each ancestor that was waiting only for it. */
 void fjq_completer_run(struct fjq_thread *t, struct fjq_task *task)
 {
 	struct fjq_completer *c = fjq_completer_of(task);
-	struct fjq_tree *tree = c->tree;
 
-	for (bool ready = fjq_compute(t, c); ready;) {
-		struct fjq_completer *parent = c->parent;
+	if (!fjq_compute(t, c))
+		return;
+	for (;;) {
 		int status = atomic_read(&c->status);
 
 		if (unlikely(c->again) && !status) {
-			fjq_completer_prepare(c, c->task.scope, parent, tree);
+			fjq_completer_prepare(c, c->task.scope, c->parent, c->tree);
 			fjq_completer_push(t, c, true);
 			return;
 		}
 		if (!status && c->ops->complete)
 			status = c->ops->complete(&t->w, c);
-		if (c->ops->release)
-			c->ops->release(c);
-		if (!parent) {
-			tree->status = status;
-			fjq_tree_put(tree);
+		c = fjq_completer_end(c, status);
+		if (!c)
 			return;
-		}
-		c = parent;
-		if (unlikely(status))
-			fjq_completer_note(c, status);
-		/* Fully ordered: the last to arrive sees the others' results. */
-		ready = atomic_long_dec_and_test(&c->pending);
-		if (ready && unlikely(read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED))
+		if (unlikely(read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED))
 			fjq_relax(t);
 	}
+}
+
+/*
+ * Release the loose tasks of @tree, or of every tree in @pool if that is NULL, as cancelled.
+ * No compute or complete hook runs after a failure, so this needs no deque.
+ */
+void fjq_tree_drop(struct fjq_pool *pool, struct fjq_tree *tree)
+{
+	struct fjq_task *task;
+
+	/* DROP: pairs with the barrier in fjq_tree_leave(). */
+	fjq_mb();
+	while ((task = fjq_loose_take(pool, tree))) {
+		struct fjq_completer *c = fjq_completer_of(task);
+
+		fjq_completer_note(c, -ECANCELED);
+		while ((c = fjq_completer_end(c, atomic_read(&c->status))))
+			cond_resched();
+		cond_resched();
+	}
+}
+
+/* Make loose all that is in the deque, and @newest, which has just left it. */
+static noinline void fjq_tree_leave(struct fjq_thread *t, struct fjq_tree *tree,
+				    struct fjq_task *newest)
+{
+	struct fjq_task *task;
+
+	/* The oldest first, so that whoever goes on with them keeps to the depth-first order. */
+	while ((task = fjq_ring_steal(&t->ring, NULL, NULL))) {
+		fjq_loose_add(tree, task);
+		cond_resched();
+	}
+	fjq_race_window();
+	fjq_loose_add(tree, newest);
+	/* DROP: pairs with the barrier in fjq_tree_drop(). */
+	fjq_mb();
+	if (fjq_cancelled(&t->w))
+		fjq_tree_drop(t->pool, tree);
 }
 
 static void fjq_set_tree(struct fjq_thread *t, struct fjq_tree *tree)
 {
 	/* The deque is empty.  The next push publishes this (STALE). */
 	WRITE_ONCE(t->tree, tree);
-	if (tree)
+	if (tree && tree->owner)
 		fjq_nudge(tree->owner, &tree->task);
 }
 
-void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task)
+/* Run @task, which is not from @t's own deque, and then all that it leaves there. */
+static void fjq_tree_work(struct fjq_thread *t, struct fjq_task *task, bool stolen)
 {
 	struct fjq_tree *tree = fjq_completer_of(task)->tree, *outer_tree = t->tree;
 	struct fjq_outer outer;
@@ -151,14 +213,41 @@ void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task)
 	atomic_inc(&tree->holds);
 	fjq_set_tree(t, tree);
 	fjq_scope_enter(t, task->scope, fjq_task_function(task), &outer);
-	fjq_count(t, FJQ_STAT_STEAL);
+	if (stolen)
+		fjq_count(t, FJQ_STAT_STEAL);
 	t->draining = tree;
 	fjq_completer_run(t, task);
-	while ((task = fjq_take_own(t, true)))
+	while ((task = fjq_take_own(t, true))) {
+		if (unlikely(fjq_must_leave_tree(t, tree))) {
+			fjq_tree_leave(t, tree, task);
+			break;
+		}
 		fjq_run_own(t, task);
+	}
 	fjq_scope_leave(t, &outer);
 	fjq_set_tree(t, outer_tree);
 	fjq_tree_put(tree);
+}
+
+void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task)
+{
+	fjq_tree_work(t, task, true);
+}
+
+/* Begin a job whose root is a completer.  Whichever thread ends its tree completes it. */
+void fjq_completer_start_job(struct fjq_thread *t, struct fjq_job *job)
+{
+	fjq_tree_work(t, job->root, false);
+}
+
+/* Make @job, which fjq_job_init() has given @root's task, one that no thread waits in. */
+void fjq_tree_init_for_job(struct fjq_tree *tree, struct fjq_pool *pool, struct fjq_job *job,
+			   struct fjq_completer *root)
+{
+	*tree = (struct fjq_tree) { .pool = pool, .job = job, .holds = ATOMIC_INIT(1) };
+	INIT_LIST_HEAD(&tree->loose);
+	INIT_LIST_HEAD(&tree->node);
+	fjq_completer_prepare(root, &job->scope, NULL, tree);
 }
 
 /**
@@ -215,13 +304,13 @@ void fjq_completer_spawn(struct fjq_thread *t, struct fjq_completer *parent,
 		fjq_completer_push(t, child, false);
 		return;
 	}
-	/* The calling task keeps the tree, and so its owner and its pool, from ending. */
+	/* The calling task keeps the group, and so its owner and its pool, from ending. */
 	fjq_loose_add(tree, &child->task);
 	/* JOIN_SLEEP: pairs with set_current_state() in fjq_help_sleep(). */
 	fjq_mb();
 	fjq_nudge(tree->owner, &tree->task);
 	if (!tree->owner->alone)
-		fjq_rescan(tree->owner->pool, FJQ_PICK_REMOTE);
+		fjq_rescan(tree->pool, FJQ_PICK_REMOTE);
 }
 
 /**
@@ -247,7 +336,9 @@ static int fjq_tree_run(struct fjq_worker *w, struct fjq_task *task)
 	struct fjq_thread *t = fjq_thread_of(w);
 	struct fjq_tree tree = {
 		.task.state = FJQ_TASK_TREE,
+		.pool = t->pool,
 		.owner = t,
+		.withheld = t->alone,
 		.holds = ATOMIC_INIT(1),
 		.loose = LIST_HEAD_INIT(tree.loose),
 		.node = LIST_HEAD_INIT(tree.node),

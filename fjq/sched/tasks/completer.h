@@ -16,5 +16,9 @@ void fjq_completer_spawn(struct fjq_thread *t, struct fjq_completer *parent,
 			 struct fjq_completer *child);
 void fjq_completer_run(struct fjq_thread *t, struct fjq_task *task);
 void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task);
+void fjq_completer_start_job(struct fjq_thread *t, struct fjq_job *job);
+void fjq_tree_init_for_job(struct fjq_tree *tree, struct fjq_pool *pool, struct fjq_job *job,
+			   struct fjq_completer *root);
+void fjq_tree_drop(struct fjq_pool *pool, struct fjq_tree *tree);
 
 #endif /* _FJQ_COMPLETER_H */

@@ -45,7 +45,10 @@ void fjq_scope_leave(struct fjq_thread *t, const struct fjq_outer *outer)
 		fjq_meter_stop(t, t->scope->usage);
 	if (t->scope->memalloc)
 		current_restore_flags(outer->flags, FJQ_MEMALLOC_FLAGS);
-	/* Past a detached scope, the floor may have come down although the outer one is cancelled. */
+	/*
+	 * If the outer scope was cancelled meanwhile, and this one did not inherit that, a poll
+	 * has lowered the floor again.  So have the outer task look once more.
+	 */
 	if (outer->scope && t->scope != outer->scope &&
 	    (t->scope->detached || t->scope->parent != outer->scope))
 		fjq_raise_floor(t);
@@ -88,12 +91,13 @@ bool fjq_scope_cancelled(struct fjq_scope *scope)
 
 /*
  * Someone is waiting for the tasks of a caller's invoke, and memory reclaim may be waiting
- * for a thread with PF_MEMALLOC.  Neither kind of thread gives up its turn.
+ * for a thread with PF_MEMALLOC.  Neither kind of thread gives up its turn.  Nor does a lent
+ * one, whose pool has no spare to pass it to.
  */
 static bool fjq_may_wait_for_turn(const struct fjq_thread *kthread)
 {
 	return kthread->scope && kthread->scope->ticket && !kthread->block_depth &&
-	       !(current->flags & PF_MEMALLOC);
+	       kthread->kind != FJQ_LENT && !(current->flags & PF_MEMALLOC);
 }
 
 /* Do what a raised floor may stand for.  The caller then looks for cancellation. */
@@ -182,16 +186,19 @@ EXPORT_SYMBOL_GPL(fjq_abort);
  * fjq_should_yield() - should a completer stop for now?
  * @w: the worker that its compute was given
  *
- * A thread that a program has lent must be able to go back to it.  A compute that
- * may take over a millisecond asks this that often.  If it is true, the compute
- * notes how far it has come and returns FJQ_COMPLETER_AGAIN.
+ * A thread that a program has lent must be able to go back to it, and a job on the
+ * device pauses while its submitter is frozen.  A compute that may take over a
+ * millisecond asks this that often.  If it is true, the compute notes how far it
+ * has come and returns FJQ_COMPLETER_AGAIN.
  *
  * Context: A completer's compute.  Never sleeps.
  * Return: True if its thread is wanted elsewhere.
  */
 bool fjq_should_yield(struct fjq_worker *w)
 {
-	return fjq_must_leave(fjq_thread_of(w));
+	struct fjq_thread *t = fjq_thread_of(w);
+
+	return t->draining && fjq_must_leave_tree(t, t->draining);
 }
 EXPORT_SYMBOL_GPL(fjq_should_yield);
 

@@ -8,10 +8,11 @@
 #include "../base/loose.h"
 #include "../base/queue.h"
 #include "../base/wake.h"
+#include "../tasks/completer.h"
 #include "../tasks/run.h"
 #include "find.h"
 
-/* Start the job that is next in the queue, and see it complete. */
+/* Start the job that is next in the queue. */
 bool fjq_run_next_job(struct fjq_thread *t, bool only_awaited)
 {
 	struct fjq_job *job = fjq_queue_take_next(t->pool, only_awaited);
@@ -21,7 +22,10 @@ bool fjq_run_next_job(struct fjq_thread *t, bool only_awaited)
 	if (fjq_job_queued(t->pool))
 		fjq_rescan(t->pool, FJQ_PICK_REMOTE);
 	fjq_count(t, FJQ_STAT_JOB);
-	fjq_job_complete(job, fjq_run_root(t, job->root));
+	if (job->root->fn)
+		fjq_job_complete(job, fjq_run_root(t, job->root));
+	else
+		fjq_completer_start_job(t, job);
 	return true;
 }
 

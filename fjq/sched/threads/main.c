@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The main loops of a pool's kthreads.  Each sleeps until it is granted a turn. */
+/* The main loops of a pool's threads.  Each sleeps until it is granted a turn. */
 
 #include <linux/kthread.h>
 #include <trace/events/fjq.h>
@@ -75,6 +75,44 @@ void fjq_worker_main(struct fjq_thread *t)
 		fjq_worker_rest(t);
 		fjq_relax(t);
 	}
+}
+
+/* Returns false if a signal or the end of the loan came first.  It then has no turn. */
+static bool fjq_lent_await_turn(struct fjq_thread *t)
+{
+	struct fjq_pool *pool = t->pool;
+
+	fjq_deactivate(t);
+	fjq_worker_rest(t);
+	rcuwait_wait_event(&t->wait, fjq_turn_came(t) || READ_ONCE(pool->jobs.closed),
+			   TASK_INTERRUPTIBLE);
+	if (test_and_clear_bit(t->id, pool->idle))
+		return false;
+	/* Whoever cleared the bit grants the turn without being preempted. */
+	rcuwait_wait_event(&t->wait, fjq_turn_came(t), TASK_IDLE);
+	return true;
+}
+
+/* A program's thread works until it must return to user mode.  It leaves its deque empty. */
+void fjq_lent_main(struct fjq_thread *t)
+{
+	struct fjq_pool *pool = t->pool;
+	u64 deadline = 0;
+
+	fjq_turn_set(t, FJQ_TURN_HELD);
+	while (!fjq_must_leave(t) && !READ_ONCE(pool->jobs.closed)) {
+		if (fjq_run_next_job(t, false) || fjq_run_next_task(t))
+			fjq_relax(t);
+		else if (fjq_spin(pool, &deadline))
+			continue;
+		else if (!fjq_lent_await_turn(t))
+			break;
+		deadline = 0;
+	}
+	fjq_deactivate(t);
+	fjq_turn_set(t, FJQ_TURN_NONE);
+	/* It may never come back, so pass on what it has left loose or was woken for. */
+	fjq_rescan(pool, FJQ_PICK_REMOTE);
 }
 
 /* A stand-in stops for a queued job or an idle worker, so that wake.c can choose again. */

@@ -5,6 +5,7 @@
 #include "../base/pool.h"
 
 void fjq_worker_main(struct fjq_thread *t);
+void fjq_lent_main(struct fjq_thread *t);
 void fjq_spare_main(struct fjq_thread *t);
 void fjq_rescuer_main(struct fjq_thread *t);
 

@@ -68,7 +68,10 @@ static void fjq_tick_thread(struct fjq_thread *t, struct fjq_survey *seen)
 		fjq_tick_turn(t, owner, seen);
 	rcu_read_unlock();
 
-	/* Even a thread that sleeps past the last tick then starts it again when it goes on. */
+	/*
+	 * The tick stops while every thread sleeps.  These two bring a thread that wakes to a
+	 * slow path, which starts the tick again.
+	 */
 	fjq_raise_floor(t);
 	fjq_doorbell_set(t, FJQ_BELL_THIEF);
 	if (!fjq_deque_empty(t))
@@ -124,6 +127,9 @@ static bool fjq_tick_work(struct fjq_pool *pool)
 		fjq_tick_thread(pool->threads[id], &seen);
 	fjq_tick_sleepers(pool, &seen);
 	fjq_tick_queue(pool);
+	/* Lent threads place themselves, and work may wait for one for ever. */
+	if (pool->lent)
+		return seen.any_runnable || seen.new_sleepers;
 	if (!time_in_range(jiffies, pool->tick.placed, pool->tick.placed + FJQ_PLACE_INTERVAL)) {
 		pool->tick.placed = jiffies;
 		queue_work(fjq_place_wq, &pool->place);

@@ -42,6 +42,7 @@ const char *fjq_kind_name(const struct fjq_thread *t)
 	static const char * const names[] = {
 		[FJQ_WORKER] = "worker",
 		[FJQ_CALLER] = "caller",
+		[FJQ_LENT] = "lent",
 		[FJQ_RESCUER] = "rescue",
 		[FJQ_SPARE] = "spare",
 	};
