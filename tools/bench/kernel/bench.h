@@ -17,6 +17,9 @@ enum { PERCPU, UNBOUND, NR_QUEUES };
 extern struct workqueue_struct *queues[NR_QUEUES];
 extern const char * const queue_names[NR_QUEUES];
 
+/* Which end of the compressor sleeps. */
+enum { SLOW_NEITHER, SLOW_SOURCE, SLOW_SINK };
+
 struct stopwatch {
 	u64 wall_ns;
 	u64 busy_ns;
@@ -62,5 +65,8 @@ void bench_naps(struct seq_file *m, long unused);
 void bench_bullied(struct seq_file *m, long unused);
 void bench_full(struct seq_file *m, long count);
 void bench_pools(struct seq_file *m, long unused);
+void bench_compress(struct seq_file *m, long slow);
+void bench_walk(struct seq_file *m, long fetch_us);
+void bench_scrub(struct seq_file *m, long one_node);
 
 #endif /* _BENCH_H */

@@ -65,6 +65,13 @@ static struct bench_case {
 	{ "full-10", bench_full, 10 },
 	{ "full-1000", bench_full, 1000 },
 	{ "pools", bench_pools },
+	{ "compress", bench_compress, SLOW_NEITHER },
+	{ "compress-source", bench_compress, SLOW_SOURCE },
+	{ "compress-sink", bench_compress, SLOW_SINK },
+	{ "walk-compute", bench_walk, 0 },
+	{ "walk-sleep", bench_walk, 1000 },
+	{ "scrub-spread", bench_scrub, false },
+	{ "scrub-one", bench_scrub, true },
 };
 
 static struct dentry *dir;
