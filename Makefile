@@ -46,6 +46,10 @@ test-faults:				## KCSAN, kmemleak, fault injection and suspend
 	@tools/vm/setup guest kernel test
 	@tools/selftests/run faults
 
+test-intree:				## padata and XFS on built-in fjq, beside the unpatched kernel
+	@tools/vm/setup guest kernel intree
+	@tools/intree/run
+
 test-install:				## the packages and "make install", in a Debian guest
 	@tools/vm/setup guest deb install
 	@tools/packaging/test
@@ -99,4 +103,5 @@ help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 .PHONY: all module tools demo test test-debug test-x86 test-disk test-compat test-faults \
-	test-install test-ports lint models torture fuzz mutants coverage bench docs deb clean help
+	test-intree test-install test-ports lint models torture fuzz mutants coverage bench docs \
+	deb clean help
