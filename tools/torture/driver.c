@@ -6,8 +6,8 @@
 #include <linux/kthread.h>
 #include <linux/slab.h>
 
-#include "../../fjq/sched/deque.h"
-#include "../../fjq/sched/pool.h"
+#include "../../fjq/sched/base/deque.h"
+#include "../../fjq/sched/base/ids.h"
 #include "torture.h"
 
 #define MAX_BURST	6
@@ -86,7 +86,7 @@ static struct run *run_start(struct run *run)
 	if (!err)
 		return callback ? NULL : run;
 
-	VERIFY(run->trial.seed, err == -EAGAIN && run->root.arena->pool->attrs.max_queued);
+	VERIFY(run->trial.seed, err == -EAGAIN && run->root.arena->pool->max_queued);
 	atomic_sub(callback, run->unreturned);
 	run_end(run, fjq_invoke(run->root.arena->pool, &run->root.task));
 	return NULL;
@@ -123,9 +123,9 @@ static void burst(struct driver *d)
 	}
 }
 
-static struct fjq_pool *random_pool(u32 *random)
+static void arena_init(struct arena *arena, u32 *random)
 {
-	static const int spares[] = { FJQ_NO_SPARES, 2, 30, 0 };
+	static const int spares[] = { FJQ_NO_SPARES, 2, 30, FJQ_DEFAULT_SPARES };
 	struct fjq_pool_attrs attrs = { };
 	struct fjq_pool *pool;
 
@@ -137,24 +137,45 @@ static struct fjq_pool *random_pool(u32 *random)
 	attrs.oldest_first = !roll(random, 4);
 	attrs.debug = !roll(random, 8);
 	pool = fjq_pool_create("torture", &attrs);
-	return WARN_ON(IS_ERR(pool)) ? NULL : pool;
+	*arena = (struct arena) {
+		.pool = WARN_ON(IS_ERR(pool)) ? NULL : pool,
+		.pipelines = !roll(random, 3),
+		.reserve = attrs.max_spares > 2,
+	};
 }
 
-/* Every fork was taken exactly once, and nobody is still counted as asleep in a task. */
+/* No thread has a turn, looks for work or is in use as a spare. */
+static bool at_rest(struct fjq_pool *pool)
+{
+	unsigned int busy = 0, nr_ids = fjq_nr_ids(pool);
+
+	raw_spin_lock_irq(&pool->lock);
+	for (int use = 0; use < FJQ_NR_USES; use++)
+		busy |= pool->spares.busy[use];
+	raw_spin_unlock_irq(&pool->lock);
+	return !busy && !atomic_read(&pool->turns.held) && !atomic_read(&pool->turns.blocked) &&
+	       !READ_ONCE(pool->turns.nr_waiting) && fjq_next_id(pool->active, nr_ids, 0) >= nr_ids;
+}
+
+/* The pool has no work left.  It comes to rest, and every fork was taken exactly once. */
 static void verify_at_rest(struct arena *arena)
 {
+	unsigned long end = jiffies + 60 * HZ, forks = atomic_long_read(&arena->forks), taken;
 	struct fjq_pool *pool = arena->pool;
-	unsigned long taken = fjq_pool_stat(pool, FJQ_STAT_JOIN_TOP) +
-			      fjq_pool_stat(pool, FJQ_STAT_JOIN_DEEP) +
-			      fjq_pool_stat(pool, FJQ_STAT_POP) + fjq_pool_stat(pool, FJQ_STAT_STEAL);
+	bool came_to_rest;
 
-	VERIFY(0, taken == atomic_long_read(&arena->forks));
-	VERIFY(0, !atomic_read(&pool->spares.nr_blocked) && !atomic_read(&pool->spares.nr_joining));
+	while (!(came_to_rest = at_rest(pool)) && time_before(jiffies, end))
+		usleep_range(500, 1000);
+	VERIFY(0, came_to_rest);
+
+	taken = fjq_pool_stat(pool, FJQ_STAT_JOIN_TOP) + fjq_pool_stat(pool, FJQ_STAT_JOIN_DEEP) +
+		fjq_pool_stat(pool, FJQ_STAT_POP) + fjq_pool_stat(pool, FJQ_STAT_STEAL);
+	VERIFY(0, arena->pipelines ? taken >= forks : taken == forks);
+	VERIFY(0, fjq_peek_empty(&pool->loose_trees));
 	for (unsigned int id = 0; id < fjq_nr_ids(pool); id++) {
-		struct fjq_worker *w = pool->workers[id];
+		struct fjq_thread *t = pool->threads[id];
 
-		VERIFY(0, fjq_deque_empty(&w->deque) && !READ_ONCE(w->joining));
-		VERIFY(0, !fjq_is_caller(w) || !test_bit(id, pool->active));
+		VERIFY(0, fjq_deque_empty(t) && !READ_ONCE(t->joining) && !READ_ONCE(t->block_depth));
 	}
 }
 
@@ -162,10 +183,11 @@ int driver_main(void *number)
 {
 	struct driver d = { .random = (seed * NR_ARENAS + (long)number) * 2654435761U | 1 };
 
+	d.arenas[0] = (struct arena) { .pipelines = true, .reserve = true };
 	while (!kthread_should_stop()) {
 		d.log_size = 12 + roll(&d.random, log_size - 11);
 		for (int i = 1; i < NR_ARENAS; i++)
-			d.arenas[i] = (struct arena) { random_pool(&d.random) };
+			arena_init(&d.arenas[i], &d.random);
 		for (int n = roll(&d.random, 100); n && !kthread_should_stop(); n--)
 			burst(&d);
 

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Usage: guest.sh SEED SECONDS LOG_SIZE
-# Torture fjq in spells, each with a fresh load of it, and print the tasks that ran.
+# Torture fjq in spells, each with a fresh load of it, and print the tasks that ran and the
+# steals that the common pool had to force.
 
 set -e
-seed=$1 log_size=$3 total=0
+seed=$1 log_size=$3 total=0 forced=0 nr_cpus=$(nproc)
 end=$(($(date +%s) + $2))
 cpus=/sys/devices/system/cpu
 
@@ -39,6 +40,7 @@ spell() {
 		sleep 0.5
 	done
 	total=$((total + $(cat /sys/module/fjq_torture/parameters/tasks)))
+	forced=$((forced + $(cat /sys/kernel/fjq/common/stats/force)))
 	rmmod fjq_torture fjq
 	insmod /fjq.ko
 }
@@ -49,5 +51,9 @@ while [ "$(date +%s)" -lt $end ]; do
 	spell
 	seed=$((seed + 1))
 done
-echo $total
+echo $total $forced
 [ $total != 0 ]
+if [ $forced = 0 ] && [ "$nr_cpus" -gt 1 ]; then
+	echo 'no steal was forced' >&2
+	exit 1
+fi

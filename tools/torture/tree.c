@@ -5,11 +5,11 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "../../fjq/sched/worker.h"
 #include "torture.h"
 
 #define MAX_CHILDREN	4
 #define MAX_DEPTH	200
+#define MAX_JOBS	4
 /* Children at once, so many that a caller's ring spills. */
 #define FLOOD		(FJQ_SMALL_RING + 100)
 
@@ -24,6 +24,7 @@ static void node_init(struct node *node, struct node *parent, u32 size)
 		.random = roll(&parent->random, U32_MAX) * 2654435761U | 1,
 		.size = size,
 		.depth = parent->depth + 1,
+		.jobs = parent->jobs,
 		.narrow = parent->narrow && parent->depth < MAX_DEPTH,
 	};
 	fjq_task_init(&node->task, node_run);
@@ -33,6 +34,7 @@ void root_init(struct node *root, struct trial *trial, struct arena *arena, u32 
 {
 	struct node above = { .trial = trial, .arena = arena, .random = trial->seed | 1 };
 
+	trial->size = size;
 	above.narrow = !roll(&above.random, 8);
 	node_init(root, &above, size);
 	root->parent = NULL;
@@ -46,12 +48,12 @@ void node_verify(const struct node *node, int status)
 	if (node->starts) {
 		VERIFY(trial->seed, node->starts == 1 && node->finished && status == node->returned);
 		VERIFY(trial->seed, node->whole == (node->ran == node->size));
-	} else if (status != -EOVERFLOW) {
-		VERIFY(trial->seed, status == -ECANCELED && READ_ONCE(trial->may_cancel));
+	} else {
+		VERIFY(trial->seed, excused(trial, status));
 	}
 }
 
-static void node_collect(struct node *node, const struct node *child, int status)
+void node_collect(struct node *node, const struct node *child, int status)
 {
 	node_verify(child, status);
 	node->ran += child->ran;
@@ -94,32 +96,35 @@ static void mischief(struct fjq_worker *w, struct node *node)
 		fjq_block_begin(w);
 		usleep_range(10, 200);
 		fjq_block_end(w);
-	} else if (dice < 256) {
-		usleep_range(10, 200);
-	} else if (dice < 258 && node->trial->seed % 4 == 0) {
+	} else if (dice < 260) {
+		/* Unmarked, and in half of the cases long enough for the tick to notice. */
+		usleep_range(dice % 2 ? 10 : 1500, dice % 2 ? 200 : 2500);
+	} else if (dice < 264) {
+		/* A long leaf, which answers no thief.  What its thread has forked takes force. */
+		udelay(100 + roll(&node->random, 1000));
+	} else if (dice < 266 && trial_aborts(node->trial)) {
 		WRITE_ONCE(node->trial->may_cancel, true);
 		fjq_abort(w);
 	}
 }
 
-/* A caller that runs serially has a worker of its own, which no counter sees. */
-static void count_forks(struct fjq_worker *w, const struct node *node, long forks)
-{
-	if (forks && node->arena->pool && w == w->pool->workers[w->id])
-		atomic_long_add(forks, &node->arena->forks);
-}
-
 /* Share out the rest of @node's size, and return how many children that made. */
-static int node_split(struct node *node, struct node *children, int most)
+int node_split(struct node *node, struct node *children, int most)
 {
 	u32 left = node->size - 1;
 	int count = 0;
 
 	for (; left; count++) {
-		u32 size = left;
+		u32 size;
 
-		if (count < most - 1)
-			size = most == FLOOD || node->narrow ? 1 : 1 + roll(&node->random, left);
+		if (count == most - 1)
+			size = left;
+		else if (most == FLOOD || node->narrow)
+			size = 1;
+		else if (most > MAX_CHILDREN)
+			size = DIV_ROUND_UP(left, most - count);
+		else
+			size = 1 + roll(&node->random, left);
 		node_init(&children[count], node, size);
 		left -= size;
 	}
@@ -151,7 +156,7 @@ static void fork_and_join(struct fjq_worker *w, struct node *node, struct node *
 		else
 			fjq_fork_lazy(w, &children[i].task);
 	}
-	count_forks(w, node, forks);
+	count_forks(node->arena, counted(w) ? forks : 0);
 	if (forks < count)
 		child_call(w, node, &children[forks]);
 
@@ -209,7 +214,7 @@ static int brood_compute(struct fjq_worker *w, struct fjq_completer *c)
 		left -= child->node.size;
 		fjq_completer_fork(w, c, &child->node.completer);
 	}
-	count_forks(w, node, brood->count);
+	count_forks(node->arena, counted(w) ? brood->count : 0);
 	current->journal_info = outer;
 	return node->returned;
 }
@@ -264,18 +269,42 @@ static noinline void run_few(struct fjq_worker *w, struct node *node)
 		      node_split(node, children, 1 + roll(&node->random, MAX_CHILDREN)));
 }
 
+/* A wait can take a time-out, so only the few nodes near the root of some trees make one. */
+static bool may_submit(const struct node *node)
+{
+	return node->trial->seed % 4 < 2 && node->size >= node->trial->size / 16 &&
+	       node->jobs < MAX_JOBS;
+}
+
+/* Inlined, so that it adds no frame to a deep chain. */
+static __always_inline void run_subtree(struct fjq_worker *w, struct node *node)
+{
+	u32 dice = roll(&node->random, 256);
+
+	if (dice < 4 && node->size > FLOOD)
+		run_flood(w, node);
+	else if (dice >= 4 && dice < 8)
+		run_completers(w, node);
+	else if (dice >= 8 && dice < 10 && node->size <= MAX_TYPED)
+		run_typed(node);
+	else if (dice >= 10 && dice < 12)
+		run_group(node);
+	else if (dice == 12)
+		run_pipeline(node);
+	else if (dice >= 224 && may_submit(node))
+		run_job(w, node);
+	else
+		run_few(w, node);
+}
+
 static int node_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct node *node = container_of(task, struct node, task);
 	struct node *outer = node_enter(w, node, (unsigned long)__builtin_frame_address(0));
 
 	mischief(w, node);
-	if (node->size > FLOOD && !roll(&node->random, 64))
-		run_flood(w, node);
-	else if (node->size > 1 && !roll(&node->random, 64))
-		run_completers(w, node);
-	else if (node->size > 1)
-		run_few(w, node);
+	if (node->size > 1)
+		run_subtree(w, node);
 	current->journal_info = outer;
 	node->finished = true;
 	return node->returned;
