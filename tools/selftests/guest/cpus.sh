@@ -4,6 +4,8 @@
 
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
+# shellcheck source=tools/selftests/guest/homes.sh
+. "${0%/*}/homes.sh"
 
 plan 7
 
@@ -21,7 +23,7 @@ for _ in 1 2 3; do
 done
 wait
 is 'hotplug in the middle of jobs' "$(uniq -c digests | xargs)" "8 $want"
-is 'a worker goes home again' "$(allowed)" '0 1'
+homes 'a worker goes home again' '0 1'
 
 # JDK-8274349
 echo 0 >$cpu/cpu1/online
@@ -32,4 +34,4 @@ is "even if it is not the pool's" "$(fjqctl verity data)" "$want"
 reload cpus=0-1
 is 'loading with CPUs offline' "$(fjqctl verity data)" "$want"
 echo 1 >$cpu/cpu1/online
-is 'and bringing one online' "$(allowed)" '0 1'
+homes 'and bringing one online' '0 1'

@@ -4,22 +4,28 @@
 
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
+# shellcheck source=tools/selftests/guest/homes.sh
+. "${0%/*}/homes.sh"
 
 pool=/sys/kernel/fjq/dev
 workers=/sys/kernel/debug/fjq/workers
 
-plan 32
+plan 37
 
 # No job has run yet, so there is no spare.
 matches 'threads show their pool and CPU' "$(ps)" '*fjq-common/0*fjq-common/1*fjq-dev/0*fjq-dev/1*'
+matches 'each pool has a rescuer' "$(ps)" '*fjq-common/r*fjq-dev/r*'
 is 'the settings' "$(cd $pool && cat cpus nice workers spares max_spares keep_alive_ms queued \
 	max_queued when_full oldest_first | xargs)" '0-1 0 2 0 256 5000 0 0 refuse 0'
 jobs=$(cat $pool/stats/job)
 fjqctl crc32c /init >/dev/null
 is 'the counters' "$(cat $pool/stats/job)" $((jobs + 1))
-is 'workers are pinned' "$(allowed)" '0 1'
+is 'their names' "$(cd $pool/stats && echo *)" "ask block force handoff help_chain help_thief \
+idle_sleep invoke ipi job join_deep join_done join_sleep join_stolen join_top offer pop spill \
+steal steal_attempt turn_wait"
+homes 'workers are pinned' '0 1'
 echo 1 >$pool/cpus
-is 'changing cpus' "$(allowed)" '1 1'
+homes 'changing cpus' '1 1'
 is 'a job after that' "$(seq 3 | fjqctl scan | xargs)" '1 3 6'
 echo 0-1 >$pool/cpus
 echo 5 >$pool/nice
@@ -35,17 +41,25 @@ for wrong in nice=20 workers=9000 max_spares=4000 cpus=x; do
 	fails "refuses $wrong" 22 '' insmod /fjq.ko $wrong
 	matches "and says why" "$(dmesg | tail -n1)" "*fjq: *${wrong%=*}*"
 done
+# They would take most of this guest's 1 GiB.
+fails 'refuses workers=8192' 12 '' insmod /fjq.ko workers=8192
+matches 'and says why' "$(dmesg | tail -n1)" '*fjq: *8192 workers*memory*'
 insmod /fjq.ko cpus=1 workers=3 nice=-1 max_spares=0 keep_alive_ms=7
 is 'the parameters' "$(cd $pool && cat cpus workers nice max_spares keep_alive_ms | xargs)" '1 3 -1 0 7'
 
 reload stall_seconds=1
 insmod fjq_test_ops.ko
+# This one starts first, so the watchdog has had as long to suspect it as the stuck one.
+insmod fjq_faulty.ko fault=loop_elsewhere &
+looping=$(soon grep -q '^faulty .*caller' $workers && echo looping)
 fjqctl run hold deaf=1 &
 is 'a stuck job is named' "$(soon logged 'hold_run.*stuck' && echo named)" named
+is 'one that loops in another pool is not' "$looping $(dmesg | grep -c 'has been stuck')" 'looping 1'
+echo 1 >/sys/module/fjq_faulty/parameters/stop
 matches 'debugfs shows what runs' "$(cat $workers)" '*dev * worker * run * hold_run*'
 echo 1 >/sys/module/fjq_test_ops/parameters/gate
 wait
-rmmod fjq_test_ops
+rmmod fjq_test_ops fjq_faulty
 reload
 
 truncate -s 1000G endless
