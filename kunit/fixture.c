@@ -5,6 +5,7 @@
 #include <linux/sched/isolation.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include "fixture.h"
 
@@ -94,6 +95,20 @@ int run_and_kill(struct kunit *test, int (*fn)(struct probe *p), struct probe *p
 	status = kthread_stop(thread);
 	put_task_struct(thread);
 	return status;
+}
+
+/*
+ * Callers go on in parties of @party, each once all of it has come.  So they return 0 only
+ * if that many ran at once, and otherwise -ETIMEDOUT.
+ */
+int meet(atomic_t *arrived, int party)
+{
+	int rank = atomic_inc_return(arrived), full = roundup(rank, party);
+
+	if (rank == full)
+		wake_up_var(arrived);
+	return wait_var_event_timeout(arrived, atomic_read(arrived) >= full, PATIENCE) ?
+	       0 : -ETIMEDOUT;
 }
 
 bool isolated_at_boot(int cpu)

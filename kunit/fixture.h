@@ -85,6 +85,7 @@ void *fixture_array(struct kunit *test, size_t count, size_t size);
 void run_in_job(struct kunit *test, struct fjq_pool *pool,
 		void (*body)(struct kunit *test, struct fjq_worker *w));
 int run_and_kill(struct kunit *test, int (*fn)(struct probe *p), struct probe *p);
+int meet(atomic_t *arrived, int party);
 
 bool isolated_at_boot(int cpu);
 void stop_the_tick(struct fjq_pool *pool);

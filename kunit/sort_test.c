@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sort, against the kernel's own and against an adversary. */
 
+#include <linux/jhash.h>
 #include <linux/log2.h>
 #include <linux/prandom.h>
 #include <linux/random.h>
 #include <linux/sort.h>
 
+#include "../fjq/algo/cut.h"
 #include "fixture.h"
 
 #define LARGE	20000
+/* Enough for a parallel partition, whose last block is then shorter than the rest. */
+#define PARALLEL	(FJQ_SORT_SPLIT + 1000)
 
 enum shape { RANDOM, RISING, FALLING, EQUAL, FEW, PIPE, NR_SHAPES };
 
@@ -65,6 +69,127 @@ static void agrees_with_the_kernels_sort(struct kunit *test)
 	check_sort(test, got, want, 5000, 8, RANDOM, swap_bytes);
 	KUNIT_EXPECT_EQ(test, fjq_sort(NULL, got, 2, 0, cmp_bytes, NULL, NULL), -EINVAL);
 	KUNIT_EXPECT_EQ(test, fjq_sort(NULL, got, 2, 8, NULL, NULL, NULL), -EINVAL);
+}
+
+/* The same for any order of the same elements. */
+static u64 fingerprint(const u8 *array, size_t num, size_t size)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < num; i++)
+		sum += jhash(array + i * size, size, 0);
+	return sum;
+}
+
+static int sort_as_completer(struct fjq_pool *pool, void *base, size_t num, size_t size,
+			     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
+{
+	struct fjq_completer *c = fjq_sort_create(base, num, size, cmp_func, swap_func, priv);
+
+	return IS_ERR(c) ? PTR_ERR(c) : fjq_completer_invoke(pool, c, false);
+}
+
+static typeof(fjq_sort) *const sorts[] = { fjq_sort, sort_as_completer };
+
+/* For arrays on which sort_r() would take too long. */
+static void check_large_sort(struct kunit *test, struct fjq_pool *pool, typeof(fjq_sort) *sort_fn,
+			     u8 *array, size_t num, size_t size, enum shape shape)
+{
+	size_t descents = 0;
+	u64 before;
+
+	fill(array, num, size, shape);
+	before = fingerprint(array, num, size);
+	KUNIT_EXPECT_EQ(test, sort_fn(pool, array, num, size, cmp_bytes, NULL, &size), 0);
+	for (size_t i = 1; i < num; i++)
+		descents += memcmp(array + (i - 1) * size, array + i * size, size) > 0;
+	KUNIT_EXPECT_TRUE_MSG(test, !descents && fingerprint(array, num, size) == before,
+			      "%ps: %zu of %zu bytes, shape %d, has %zu descents", sort_fn, num,
+			      size, shape, descents);
+	cond_resched();
+}
+
+static void every_shape_survives_the_parallel_partition(struct kunit *test)
+{
+	static const size_t sizes[] = { 4, 7, 8, 13 };
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 3);
+	u8 *array = fixture_array(test, 4 * PARALLEL, 13);
+
+	/* Each shape gets each size, and both sorts.  A debug kernel gets one of the four. */
+	for (enum shape shape = 0; shape < NR_SHAPES; shape++) {
+		for (int n = 0; n < (IS_ENABLED(CONFIG_LOCKDEP) ? 1 : ARRAY_SIZE(sizes)); n++)
+			check_large_sort(test, pool, sorts[(shape + n / 2) % 2], array, PARALLEL,
+					 sizes[(shape + n) % ARRAY_SIZE(sizes)], shape);
+	}
+	/* Now several partitions run at once. */
+	for (int n = 0; n < ARRAY_SIZE(sorts) && !IS_ENABLED(CONFIG_LOCKDEP); n++) {
+		check_large_sort(test, pool, sorts[n], array, 4 * PARALLEL, 4, RANDOM);
+		check_large_sort(test, pool, sorts[n], array, 4 * PARALLEL, 5, FEW);
+	}
+}
+
+/* The first comparisons of two neighbouring blocks wait for each other. */
+struct blocks {
+	const u32 *pivot;
+	const u32 *starts[2];
+	atomic_t arrived;
+	atomic_t lonely;
+};
+
+static int cmp_meeting(const void *a, const void *b, const void *priv)
+{
+	struct blocks *blocks = (struct blocks *)priv;
+
+	if (b == blocks->pivot && (a == blocks->starts[0] || a == blocks->starts[1]) &&
+	    atomic_read(&blocks->arrived) < 2 && meet(&blocks->arrived, 2))
+		atomic_inc(&blocks->lonely);
+	return 0;
+}
+
+/* span_test.c counts on blocks of this length. */
+static void the_first_partition_is_shared_by_the_block(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, NO_SPARES);
+	u32 *array = fixture_array(test, PARALLEL, sizeof(*array));
+
+	for (int n = 0; n < ARRAY_SIZE(sorts); n++) {
+		struct blocks blocks = { .pivot = array };
+
+		blocks.starts[0] = array + 1;
+		blocks.starts[1] = array + 1 + DIV_ROUND_UP(PARALLEL - 1, FJQ_SORT_BLOCKS);
+		KUNIT_EXPECT_EQ(test, sorts[n](pool, array, PARALLEL, sizeof(*array), cmp_meeting,
+					       NULL, &blocks), 0);
+		KUNIT_EXPECT_EQ(test, atomic_read(&blocks.arrived), 2);
+		KUNIT_EXPECT_EQ(test, atomic_read(&blocks.lonely), 0);
+	}
+}
+
+#define WIDE	1028
+
+static int cmp_wide(const void *a, const void *b, const void *swaps)
+{
+	return memcmp(a, b, sizeof(__be32));
+}
+
+static void swap_counted(void *a, void *b, int size, const void *swaps)
+{
+	swap(*(u32 *)a, *(u32 *)b);
+	atomic_inc((atomic_t *)swaps);
+}
+
+/* Moving them is most of the cost of wide elements.  Only their keys move while we count. */
+static void wide_elements_move_less_than_in_the_kernels_sort(struct kunit *test)
+{
+	atomic_t ours = ATOMIC_INIT(0), kernels = ATOMIC_INIT(0);
+	size_t num = ROUNDS(5000);
+	u8 *array = fixture_array(test, num + 1, WIDE);
+
+	check_large_sort(test, NULL, fjq_sort, array + 1, num, WIDE, RANDOM);
+	fill(array, num, WIDE, RANDOM);
+	KUNIT_EXPECT_EQ(test, fjq_sort(NULL, array, num, WIDE, cmp_wide, swap_counted, &ours), 0);
+	fill(array, num, WIDE, RANDOM);
+	sort_r(array, num, WIDE, cmp_wide, swap_counted, &kernels);
+	KUNIT_EXPECT_LT(test, atomic_read(&ours), atomic_read(&kernels));
 }
 
 /* McIlroy's adversary settles each value as late as it can, so that every pivot is bad. */
@@ -159,6 +284,9 @@ static void an_inconsistent_order_loses_nothing(struct kunit *test)
 
 static struct kunit_case sort_cases[] = {
 	KUNIT_CASE(agrees_with_the_kernels_sort),
+	KUNIT_CASE(every_shape_survives_the_parallel_partition),
+	KUNIT_CASE(the_first_partition_is_shared_by_the_block),
+	KUNIT_CASE(wide_elements_move_less_than_in_the_kernels_sort),
 	KUNIT_CASE(never_quadratic),
 	KUNIT_CASE(even_the_worst_case_stops_when_cancelled),
 	KUNIT_CASE(an_inconsistent_order_loses_nothing),
