@@ -1,317 +1,303 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * fjq/sched/deque.c, under sequential consistency: an owner that makes PUSHES
- * pushes among any number of takes, and two thieves.  It checks that
+ * fjq/sched/base/deque.c and <linux/fjq/inline.h>: an owner that makes FORKS forks,
+ * polls, and joins in any order, while two thieves force its private list at any
+ * time.  It has TASKS tasks, and forks a joined one again.  The model checks that
  *
- *  - only a queued task is taken, so none runs twice;
- *  - a removal or a pop that fails has left nothing behind, so none is lost;
- *  - tasks are stolen oldest first, but for those that the owner is hiding.
+ *  - only a queued task is published or taken, so none runs twice;
+ *  - a join that does not get its task back finds it stolen, so none is lost;
+ *  - a task is published at most once, so joining oldest first takes linear time;
+ *  - no task is out of every thief's reach while the owner is in a leaf.
  *
- * Indices are bytes that start just short of wrapping.  A finished task is pushed
- * again, so stale slots can name live tasks.  A thief's veto is left out.
+ * The owner's stores to newest wait in a store buffer, which drains in order and at
+ * any time.  An interrupt, a context switch, a lock and an atomic operation each
+ * wait until it is empty.  All else is sequentially consistent.  With MOVES, the owner
+ * may sleep or change CPUs between any two steps.
  *
- * pass: -DCAPACITY=4 -DPUSHES=5
- * pass: -DCAPACITY=2 -DPUSHES=5
- * pass: -DCAPACITY=0 -DPUSHES=4
- * fail: -DCAPACITY=4 -DPUSHES=5 -DBUG_LOOK_BEFORE_LOWERING
- * fail: -DCAPACITY=4 -DPUSHES=5 -DBUG_RAISE_BEFORE_SLIDING
- * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_NO_RACE_FOR_OLDEST
- * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_OVERFILL
- * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_PUSH_PAST_SPILL
+ * The ring and its spill list are one set here, since ring.pml checks them.  Whatever
+ * is done under the ring's lock is one step, and a stolen task ends at once.
+ *
+ * pass: -DTASKS=3 -DFORKS=3
+ * pass: -DTASKS=2 -DFORKS=3
+ * pass: -DTASKS=2 -DFORKS=2 -DMOVES
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_NO_IPI
+ * fail: -DTASKS=1 -DFORKS=1 -DMOVES -DBUG_FIND_OWNER_BEFORE_ASKING
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_ANY_FORCER_WILL_DO
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_LOWER_FLOOR_ON_FORCER
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_READ_FLOOR_FIRST
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_READ_FORCER_FIRST
+ * fail: -DTASKS=1 -DFORKS=1 -DBUG_NO_PUTTING_BACK
+ * fail: -DTASKS=3 -DFORKS=3 -DBUG_DOORBELL_LEFT_CLEAR
  */
 
-#define FIRST		254
-#define MASK		(CAPACITY > 0 -> CAPACITY - 1 : 0)
-#define SLOT(i)		ring[(i) & MASK]
-#define PLUS(i, n)	(((i) + (n)) & 255)
 #define BIT(t)		(1 << (t))
-#define BEFORE(a, b)	((((a) - (b)) & 128) != 0)
 
-#ifdef BUG_OVERFILL
-#define ROOM		(CAPACITY + 1)
-#else
-#define ROOM		CAPACITY
-#endif
+/* What the owner is doing. */
+#define LEAF		0
+#define FORK		1
+#define BYPASS		2	/* a lazy fork, or a completer's: straight into the ring */
+#define JOIN		3
+#define POLL		4
 
-/* Tasks are numbered from 1. */
-byte top = FIRST, base = FIRST, limit = FIRST;
-byte ring[4];
-byte spill;			/* the list, as a set: @older gives its order */
-bool locked;
-byte marked;			/* the tasks with FJQ_TASK_SPILLED */
+/* Tasks and thieves are numbered from 1, and 0 is NULL. */
+byte newest;			/* as thieves see it */
+byte older[TASKS + 1];
+bool floor_raised, doorbell;
+byte forcer, forced;
+byte ring;			/* a set of tasks */
+bit owner_cpu;
 
-/* Sets of tasks that only the checks need. */
-byte queued, hiding;
-byte older[PUSHES + 1];		/* queued, and pushed before this one */
+byte own_newest;		/* as the owner sees it */
+byte buffer[3], buffered;	/* its stores to newest, oldest first */
 
-hidden byte k;
+#define HAS_ROOM	(buffered < 3)
+#define DRAINED		(buffered == 0)
 
-inline take(t)
+/* Only the checks need these. */
+byte queued;			/* the set that is forked, and not taken */
+byte doing = LEAF;
+
+/* Thieves take a list whose @forced is set to be empty: see fjq_deque_has_private(). */
+#define NONE_HIDDEN	(doing != LEAF || forced == 0 || forced == own_newest)
+
+inline take(taken)
 {
-	d_step {
-		assert(queued & BIT(t));
-		queued = queued & ~BIT(t);
-		for (k : 1 .. PUSHES) {
-			older[k] = older[k] & ~BIT(t)
-		};
-		older[t] = 0
-	}
+	assert((queued & BIT(taken)) != 0);
+	queued = queued & ~BIT(taken)
 }
 
-inline take_own(t)
+/* Publish the tasks from @walker down to @last, but not that one. */
+inline walk(last)
 {
-	take(t);
-	marked = marked & ~BIT(t)
-}
-
-inline find(t, condition)
-{
-	t = 1;
 	do
-	:: condition -> break
-	:: else -> t++
+	:: walker != last ->
+		assert(walker != 0);
+		assert((queued & BIT(walker)) != 0 && (ring & BIT(walker)) == 0);
+		ring = ring | BIT(walker);
+		walker = older[walker]
+	:: else -> break
+	od;
+	walker = 0
+}
+
+/* Part of a step that begins with HAS_ROOM. */
+inline store_newest(value)
+{
+	own_newest = value;
+	buffer[buffered] = own_newest;
+	buffered++
+}
+
+active proctype machine()
+{
+end:	do
+	:: atomic {
+		!DRAINED;
+		newest = buffer[0];
+		buffer[0] = buffer[1];
+		buffer[1] = buffer[2];
+		buffer[2] = 0;
+		buffered--
+	   }
+#ifdef MOVES
+	:: atomic { DRAINED -> owner_cpu = 1 - owner_cpu }
+#endif
 	od
 }
 
-#define OLDEST_SPILLED(t)	((spill & BIT(t)) && !(spill & older[t]))
-#define NEWEST_SPILLED(t)	((spill & ~older[t]) == BIT(t))
-
-inline enqueue()
-{
-	older[task] = queued;
-	queued = queued | BIT(task)
-}
-
-inline push()
+/* fjq_deque_publish() */
+inline publish()
 {
 	if
-	:: BEFORE(top, limit)
-	:: else ->
-		seen = base;
-		atomic {
-			if
-#ifdef BUG_PUSH_PAST_SPILL
-			:: limit = PLUS(seen, ROOM)
+	:: own_newest != 0 || forcer != 0 ->
+#ifdef BUG_READ_FORCER_FIRST
+		seen = (forcer != 0);
+		atomic { HAS_ROOM -> walker = own_newest; store_newest(0) };
 #else
-			:: !spill -> limit = PLUS(seen, ROOM)
-			:: else
+		atomic { HAS_ROOM -> walker = own_newest; store_newest(0) };
+		seen = (forcer != 0);
 #endif
-			fi;
-			if
-			:: !BEFORE(top, limit) -> limit = seen
-			:: else
-			fi;
-			seen = 0
-		}
-	fi;
-	if
-	:: atomic { BEFORE(top, limit) -> SLOT(top) = task };
-	   atomic { top = PLUS(top, 1); enqueue() }
-	:: atomic {
-		!BEFORE(top, limit) && !locked;
-		marked = marked | BIT(task);
-		spill = spill | BIT(task);
-		enqueue()
-	   }
-	fi
-}
-
-#if defined(BUG_LOOK_BEFORE_LOWERING)
-#define OUT_OF_REACH	BEFORE(seen, index)
-#elif defined(BUG_NO_RACE_FOR_OLDEST)
-#define OUT_OF_REACH	(!BEFORE(index, base))
-#else
-#define OUT_OF_REACH	BEFORE(base, index)
-#endif
-
-/* fjq_deque_fence_off(), and then the slide or __fjq_deque_settle(). */
-inline take_index()
-{
-#ifdef BUG_LOOK_BEFORE_LOWERING
-	seen = base;
-#endif
-	atomic {
-		old_top = top;
-		top = index;
-		hiding = (queued & BIT(task) -> queued & ~older[task] : queued)
-	};
-	if
-	:: atomic { OUT_OF_REACH -> take_own(task); won = true };
-#ifdef BUG_RAISE_BEFORE_SLIDING
-		top = PLUS(old_top, 255);
-#endif
-		do
-		:: atomic {
-			PLUS(index, 1) != old_top;
-			SLOT(index) = SLOT(index + 1);
-			index = PLUS(index, 1)
-		   }
-		:: atomic { PLUS(index, 1) == old_top -> top = index; hiding = 0 };
-			break
-		od
-	:: !OUT_OF_REACH ->
-		atomic {
-			if
-			:: base == index -> base = PLUS(index, 1); take_own(task); won = true
-			:: else
-			fi
-		};
-		atomic { top = old_top; hiding = 0 }
-	fi
-}
-
-inline try_unpush()
-{
-	if
-	:: atomic { SLOT(top + 255) == task -> index = PLUS(top, 255) };
-		take_index()
-	:: SLOT(top + 255) != task
-	fi
-}
-
-inline take_spilled(condition)
-{
-	atomic {
-		!locked;
 		if
-		:: condition -> spill = spill & ~BIT(task); take_own(task); won = true
-		:: else
-		fi
-	}
-}
-
-inline unpush()
-{
-	if
-	:: marked & BIT(task) -> take_spilled(NEWEST_SPILLED(task))
-	:: !(marked & BIT(task)) -> try_unpush()
-	fi
-}
-
-inline remove()
-{
-	seen = base;
-	if
-	:: atomic { marked & BIT(task) -> seen = 0 };
-		take_spilled(spill & BIT(task))
-	:: atomic {
-		!(marked & BIT(task));
-		index = seen;
-		if
-		:: seen != top && SLOT(seen) != task ->
-			index = PLUS(top, 255);
-			do
-			:: SLOT(index) != task && index != seen -> index = PLUS(index, 255)
-			:: else -> break
-			od
-		:: else
+		:: atomic { seen && DRAINED -> seen = false; upto = forced; forced = 0; forcer = 0 }
+		:: !seen
 		fi;
-		seen = 0
-	   };
-		if
-		:: index != top && SLOT(index) == task -> take_index()
-		:: else
-		fi
-	fi;
-	assert(!(queued & BIT(task)))
+		atomic { walk(upto); upto = 0 }
+	:: else
+	fi
 }
 
-inline pop()
+/* fjq_doorbell_answer().  The doorbell may be set again, or stay set on an isolated CPU. */
+inline doorbell_answer()
 {
+	atomic { DRAINED -> doorbell = false };
 	if
-	:: spill ->
-		atomic {
-			!locked;
-			if
-			:: spill ->
-				find(task, NEWEST_SPILLED(task));
-				spill = spill & ~BIT(task);
-				take_own(task);
-				won = true
-			:: else
-			fi
-		}
-	:: !spill
-	fi;
-	if
-	:: atomic { !won && BEFORE(base, top) -> task = SLOT(top + 255) };
-		try_unpush()
-	:: won || !BEFORE(base, top)
-	fi;
-	assert(won || !queued)
+	:: doorbell = true
+#ifdef BUG_DOORBELL_LEFT_CLEAR
+	:: skip
+#else
+	:: forcer == 0
+#endif
+	fi
 }
+
+#ifdef BUG_LOWER_FLOOR_ON_FORCER
+#define MUST_STAY_UP	false
+#else
+#define MUST_STAY_UP	(forcer != 0)
+#endif
 
 active proctype owner()
 {
-	byte pushes, task, seen, index, old_top;
-	bool won;
+	byte forks, unjoined, task, walker, upto;
+	bool seen;
 
-	do
-	:: if
-	   :: atomic {
-		pushes < PUSHES;
-		pushes++;
-		find(task, !((queued | marked) & BIT(task)))
-	      };
-		push()
-	   :: pop()
-	   :: atomic {
-		/* Any task, even one that was stolen long ago. */
+leaf:	if
+	:: atomic {
+		forks < FORKS && unjoined != BIT(TASKS + 1) - 2;
+		forks++;
 		task = 1;
 		do
-		:: task < pushes -> task++
-		:: break
-		od
-	      };
+		:: (unjoined & BIT(task)) != 0 -> task++
+		:: else -> break
+		od;
+		unjoined = unjoined | BIT(task);
 		if
-		:: try_unpush()
-		:: unpush()
-		:: remove()
+		:: doing = FORK
+		:: doing = BYPASS
 		fi
-	   fi;
-	   atomic { task = 0; seen = 0; index = 0; old_top = 0; won = false }
+	   }
+	:: atomic {
+		unjoined != 0;
+		if
+		:: (unjoined & BIT(1)) != 0 -> task = 1
+		:: (unjoined & BIT(2)) != 0 -> task = 2
+		:: (unjoined & BIT(3)) != 0 -> task = 3
+		fi;
+		unjoined = unjoined & ~BIT(task);
+		doing = JOIN
+	   }
+	:: doing = POLL
+	fi;
+
+	/* The inline paths. */
+	if
+	:: atomic {
+		doing == FORK && HAS_ROOM;
+		queued = queued | BIT(task);
+		older[task] = own_newest;
+		store_newest(task);
+		task = 0
+	   };
+		if
+		:: !doorbell -> goto back
+		:: else
+		fi
+	:: doing == JOIN && own_newest == task ->
+#ifdef BUG_READ_FLOOR_FIRST
+		seen = floor_raised;
+		atomic { HAS_ROOM -> store_newest(older[task]) };
+#else
+		atomic { HAS_ROOM -> store_newest(older[task]) };
+		seen = floor_raised;
+#endif
+		if
+		:: atomic { !seen -> take(task) };
+			goto back
+		:: seen = false		/* the floor is raised, or the stack is short */
+		fi;
+#ifdef BUG_NO_PUTTING_BACK
+		skip
+#else
+		atomic { HAS_ROOM -> store_newest(task) }
+#endif
+	:: doing == JOIN && own_newest != task
+	:: doing == BYPASS || doing == POLL
+	fi;
+
+	/* The slow paths. */
+	publish();
+	if
+	:: doing == FORK -> doorbell_answer()
+	:: atomic { doing == BYPASS -> queued = queued | BIT(task); ring = ring | BIT(task) }
+	:: atomic {
+		doing == JOIN;
+		if
+		:: (ring & BIT(task)) != 0 -> ring = ring & ~BIT(task); take(task)
+		:: else -> assert((queued & BIT(task)) == 0)
+		fi
+	   }
+	:: atomic { doing == POLL && DRAINED -> floor_raised = MUST_STAY_UP }
+	fi;
+
+back:	atomic { older[task] = 0; task = 0; doing = LEAF; assert(NONE_HIDDEN) };
+	goto leaf
+}
+
+/* fjq_ring_steal(), by any thread. */
+active proctype stealer()
+{
+end:	do
+	:: atomic { (ring & BIT(1)) != 0 -> ring = ring & ~BIT(1); take(1) }
+	:: atomic { (ring & BIT(2)) != 0 -> ring = ring & ~BIT(2); take(2) }
+	:: atomic { (ring & BIT(3)) != 0 -> ring = ring & ~BIT(3); take(3) }
 	od
 }
 
-/* fjq_deque_steal().  Its first look is a hint, so here it may say anything. */
-active [2] proctype thief()
-{
-	byte seen, task;
+#define NOWHERE		2
 
-	do
-	:: seen = base;
-		if
-		:: atomic { !BEFORE(seen, top) -> seen = 0 }
-		:: BEFORE(seen, top) ->
-			task = SLOT(seen);
-			atomic {
-				if
-				:: base == seen ->
-					base = PLUS(seen, 1);
-					assert(!older[task]);
-					take(task)
-				:: else
-				fi;
-				seen = 0;
-				task = 0
-			}
-		fi
-	:: atomic { spill && !locked -> locked = true; seen = base };
-		if
-		:: atomic { BEFORE(seen, top) -> seen = 0; locked = false }
-		:: atomic {
-			!BEFORE(seen, top);
-			seen = 0;
-			find(task, OLDEST_SPILLED(task));
-			assert(!(older[task] & ~hiding))
-		   };
-			atomic {
-				spill = spill & ~BIT(task);
-				take(task);
-				locked = false
-			};
-			/* fjq_task_claim(), and the task's end. */
-			atomic { marked = marked & ~BIT(task); task = 0 }
-		fi
+/* fjq_owner_cpu().  An owner that is off its CPU has passed through a context switch. */
+inline find_owner()
+{
+	if
+	:: cpu = owner_cpu
+	:: atomic { DRAINED -> cpu = NOWHERE }
+	fi
+}
+
+#ifdef BUG_ANY_FORCER_WILL_DO
+#define STILL_FORCER	(forcer != 0 && forced == 0)
+#else
+#define STILL_FORCER	(forcer == self)
+#endif
+
+/* fjq_deque_force().  What leads a thief there is a hint, so here it may always try. */
+proctype thief(byte self)
+{
+	byte cpu, walker;
+
+end:	do
+	::
+#ifdef BUG_FIND_OWNER_BEFORE_ASKING
+		find_owner();
+#endif
+		/* Step A. */
+		atomic { forcer == 0 -> forcer = self; floor_raised = true };
+		doorbell = true;
+#if defined(MOVES) && !defined(BUG_FIND_OWNER_BEFORE_ASKING)
+		find_owner();
+#endif
+		/* Step B.  The interrupt is no use on a CPU that the owner has left. */
+#ifdef BUG_NO_IPI
+		cpu = 0;
+#else
+		atomic { cpu != owner_cpu || DRAINED -> cpu = 0 };
+#endif
+		/* Step C. */
+		atomic {
+			if
+			:: STILL_FORCER && newest == 0 -> forcer = 0
+			:: STILL_FORCER && newest != 0 ->
+				walker = newest;
+				walk(0);
+				forced = newest;
+				assert(NONE_HIDDEN)
+			:: else
+			fi
+		}
 	od
+}
+
+init
+{
+	atomic { run thief(1); run thief(2) }
 }

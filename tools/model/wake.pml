@@ -1,28 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * fjq/sched/wake.c: a caller that makes FORKS forks, plain or lazy, and then sits
- * in a long leaf; JOBS submissions; two workers; and the tick.  A worker may stay
- * in what it runs for ever.  It checks that, once nothing more can happen, no
- * work is queued while a worker sleeps.
+ * fjq/sched/base/wake.c: a caller that makes FORKS forks and joins none, JOBS
+ * submissions, and two workers, which may stay in what they run for ever.  It checks
+ * that, once nothing more can happen, no work is queued while a worker is idle.
  *
- * A push stays invisible until the caller's next barrier, or until it drains.
- * All else is sequentially consistent.  The one assumption about time: a push
- * made before the timer is armed has drained when the timer fires.
+ * The tick makes up for nearly any lost wake-up, and so would hide it.  Hence two modes:
  *
- * Left out are spares, sleeping joins, hotplug, forks by the workers, and the
- * ticks that watch for a starved job.  Every scan of the idle bits starts at 0.
+ * TICK=0	There is no tick, and every access is a step, in sequential consistency.
+ *		So the offering bit, the doorbell and the rescans must suffice.
+ * TICK=1	What relies on the tick is added.  A fork stays invisible until the caller's
+ *		next barrier, or until it drains.  Forks may be lazy, and a waker may pass
+ *		over a worker whose CPU a caller is using.  The caller may sleep, so the
+ *		tick stops and starts.  To keep the search small, a rescan is one step.
  *
- * pass: -DFORKS=3 -DJOBS=0
- * pass: -DFORKS=1 -DJOBS=1
- * pass: -DFORKS=0 -DJOBS=2
- * fail: -DFORKS=2 -DJOBS=0 -DBUG_SLEEP_WITHOUT_TICK
- * fail: -DFORKS=2 -DJOBS=0 -DBUG_ONE_TICK
- * fail: -DFORKS=2 -DJOBS=0 -DBUG_SHORT_PERIOD
- * fail: -DFORKS=2 -DJOBS=0 -DBUG_POLITE_WITHOUT_TICK
- * fail: -DFORKS=2 -DJOBS=0 -DBUG_DOORBELL_LEFT_CLEAR
+ * Left out are spares and waits for a turn (see threads.pml), how a task gets from the
+ * private list to a thief (see deque.pml), sleeping joins, and forks by the workers.
+ *
+ * pass: -DTICK=0 -DFORKS=3 -DJOBS=0
+ * pass: -DTICK=0 -DFORKS=2 -DJOBS=1
+ * pass: -DTICK=0 -DFORKS=0 -DJOBS=2
+ * pass: -DTICK=1 -DFORKS=2 -DJOBS=0
+ * pass: -DTICK=1 -DFORKS=1 -DJOBS=1
+ * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_NO_SECOND_LOOK
+ * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_OFFER_BEFORE_CLEARING
+ * fail: -DTICK=0 -DFORKS=0 -DJOBS=1 -DBUG_REST_WITHOUT_RESCAN
+ * fail: -DTICK=0 -DFORKS=3 -DJOBS=0 -DBUG_STEAL_WITHOUT_RESCAN
+ * fail: -DTICK=1 -DFORKS=2 -DJOBS=0 -DBUG_TICK_OFFERS_NOTHING
+ * fail: -DTICK=1 -DFORKS=2 -DJOBS=0 -DBUG_TICK_IGNORES_RUNNABLE
+ * fail: -DTICK=1 -DFORKS=1 -DJOBS=0 -DBUG_ONE_TICK
  */
 
-#define BIT(id)		(1 << (id))
+#define WORKERS		2
 
 #ifdef BUG_ONE_TICK
 #define TICKS		1
@@ -30,159 +38,212 @@
 #define TICKS		2
 #endif
 
-byte idle;			/* pool->idle */
-bool caller_active;
-bool doorbell;			/* the caller's FJQ_BELL_IDLE */
-byte tasks, jobs;		/* queued, and visible */
-byte ticks_left;
-bool armed;
+#if TICK
+#define STEP		atomic
+#else
+#define STEP
+#endif
 
-byte unseen;			/* pushes that are not yet visible */
-byte overdue;			/* those of them from before the timer was armed */
+/* enum fjq_found */
+#define NONE		0
+#define SOON		1
+#define ONE		2
+
+byte idle;			/* pool->idle */
+byte held = WORKERS;		/* pool->turns.held: the workers start awake */
+bool offering;			/* the caller's bit */
+bool doorbell = true;		/* the caller's FJQ_BELL_THIEF */
+byte tasks, jobs;		/* queued, and visible */
+byte unseen;			/* forks that are not yet visible */
+
+#if TICK
+byte ticks_left;		/* the timer is armed unless this is 0 */
+bool caller_active, caller_asleep;
+
+#define tick_request()	ticks_left = TICKS
+#define activate()	atomic { caller_active = true; tick_request() }
 
 active proctype store_buffer()
 {
 end:	do
-	:: atomic {
-		unseen;
-		unseen--;
-		tasks++;
-		overdue = (overdue -> overdue - 1 : 0)
-	   }
+	:: atomic { unseen > 0 -> unseen--; tasks++ }
 	od
 }
+#else
+#define tick_request()	skip
+#define activate()	skip
+#endif
 
-inline arm()
+/* fjq_still_offering().  Sets @offered. */
+inline still_offering()
 {
-	assert(!armed);
-	armed = true;
-	overdue = unseen
+	if
+	:: atomic { tasks > 0 -> offered = true }
+	:: tasks == 0 ->
+		if
+		:: atomic { offering -> offering = false };
+			doorbell = true;
+#ifndef BUG_NO_SECOND_LOOK
+			if
+			:: tasks > 0 -> atomic { offering = true; offered = true }
+			:: else
+			fi;
+#endif
+			skip
+		:: !offering
+		fi
+	fi
 }
 
-/* One step will do: a late hrtimer_start() only gives pushes longer to drain. */
-inline tick_request()
+/* fjq_tasks_offered().  Sets @offered. */
+inline tasks_offered()
+{
+	if
+	:: offering -> still_offering()
+	:: else
+	fi
+}
+
+/* Sets @found.  Callers come and go, so any worker's CPU may be in use at any time. */
+inline wake_idle_worker(free_cpu_only)
 {
 	atomic {
 		if
-		:: !ticks_left -> arm()
-		:: else
+		:: (idle & 1) != 0 -> idle = idle & 2; held++; found = ONE
+		:: (idle & 2) != 0 -> idle = idle & 1; held++; found = ONE
+		:: idle != 0 && TICK && free_cpu_only -> found = SOON
+		:: idle == 0
 		fi;
-		ticks_left = TICKS
+		offered = false
 	}
 }
 
-/* Callers come and go, so any worker may have a guest at any time. */
-inline wake_if_idle(id, politely)
+/* fjq_pass_turn(), if a turn is free.  Sets @found. */
+inline pass_free_turn(polite)
 {
-	atomic {
+	if
+	:: held < WORKERS ->
 		if
-		:: !woke && (idle & BIT(id)) -> idle = idle & ~BIT(id); woke = true
-		:: !woke && (idle & BIT(id)) && politely -> passed = true
+		:: jobs > 0 -> wake_idle_worker(polite)
 		:: else
+		fi;
+		if
+		:: found == NONE -> tasks_offered()
+		:: else
+		fi;
+		if
+		:: offered -> wake_idle_worker(polite)
+		:: else
+		fi
+	:: else
+	fi
+}
+
+inline rescan(politely)
+{
+	STEP {
+		pass_free_turn(politely);
+		if
+		:: atomic { found != NONE -> found = NONE; tick_request() }
+		:: found == NONE
 		fi
 	}
 }
 
-/* Sets @woke. */
-inline wake_one(politely)
+inline doorbell_answer()
 {
-	wake_if_idle(0, politely);
-	wake_if_idle(1, politely);
-	atomic {
-		if
-#ifndef BUG_POLITE_WITHOUT_TICK
-		:: passed && !woke -> tick_request()
-#endif
-		:: else -> skip
-		fi;
-		passed = false
-	}
-}
-
-inline doorbell_ring()
-{
-	atomic { !unseen -> doorbell = false };
-	wake_one(true);
-	if
-#ifdef BUG_DOORBELL_LEFT_CLEAR
-	:: atomic { woke -> woke = false }
+	activate();
+#ifdef BUG_OFFER_BEFORE_CLEARING
+	offering = true;
+	atomic { unseen == 0 -> doorbell = false };
 #else
-	:: atomic { woke -> woke = false; doorbell = true }
+	atomic { unseen == 0 -> doorbell = false };
+	offering = true;
 #endif
-	:: !woke
-	fi
+	STEP { pass_free_turn(true) };
+	atomic { doorbell = (doorbell || found == ONE); found = NONE }
 }
 
 active proctype caller()
 {
-	byte forks;
-	bool woke, passed;
+	byte forks, found;
+	bool offered;
 
-	caller_active = true;
-	doorbell = true;
 	do
-	:: atomic { forks < FORKS -> forks++; unseen++ };
+#if TICK
+	:: atomic { forks < FORKS -> forks++; unseen++; caller_asleep = false };
+#else
+	:: atomic { forks < FORKS -> forks++; tasks++ };
+#endif
 		if
-		:: doorbell -> doorbell_ring()
-		:: doorbell -> tick_request()		/* fjq_fork_lazy() */
+		:: doorbell -> doorbell_answer()
+#if TICK
+		:: doorbell -> activate(); offering = true	/* fjq_fork_lazy() */
+#endif
 		:: !doorbell
 		fi
+#if TICK
+	:: atomic { !caller_asleep && unseen == 0 -> caller_asleep = true }
+	:: caller_asleep -> break
+#else
 	:: break
+#endif
 	od
 }
 
 #if JOBS
 active [JOBS] proctype submitter()
 {
-	bool woke, passed;
+	byte found;
+	bool offered;
 
 	jobs++;
-	wake_one(false);
+	rescan(false);
 	tick_request()
 }
 #endif
 
-#define SELF		BIT(id)
-
-proctype worker(byte id)
+proctype worker(byte self)
 {
-	bool woke, passed;
+	byte found;
+	bool offered;
 
+	/* fjq_run_next_job() */
 look:	if
-	:: atomic { jobs -> jobs-- };
-		goto run_it
-	:: !jobs
-	fi;
-	if
-	:: atomic { tasks -> tasks-- };
+	:: atomic { jobs > 0 -> jobs-- };
 		if
-		:: tasks -> wake_one(true); woke = false
+		:: jobs > 0 -> rescan(false)
 		:: else
 		fi;
 		goto run_it
-	:: !tasks
+	:: jobs == 0
 	fi;
 
-	/* Steps A, B and C. */
-	idle = idle | SELF;
+	/* fjq_run_next_task() */
 	if
-	:: caller_active ->
-		doorbell = true;
-#ifndef BUG_SLEEP_WITHOUT_TICK
-		tick_request()
+	:: offering ->
+		if
+		:: atomic { tasks > 0 -> tasks-- };
+#ifndef BUG_STEAL_WITHOUT_RESCAN
+			rescan(true);
 #endif
+			goto run_it
+		:: tasks == 0 -> STEP { still_offering(); offered = false }
+		fi
 	:: else
 	fi;
+
+	/* It spins, or goes on to fjq_worker_rest(). */
 	if
-	:: jobs
-	:: else ->
-		if
-		:: tasks
-		:: else ->
-end_asleep:		!(idle & SELF)
-		fi
+	:: true -> goto look
+	:: idle = idle | self
 	fi;
-	idle = idle & ~SELF;
+	held--;
+#ifndef BUG_REST_WITHOUT_RESCAN
+	rescan(false);
+#endif
+end_idle:
+	(idle & self) == 0;
 	goto look;
 
 run_it:	if
@@ -191,43 +252,47 @@ run_it:	if
 	fi
 }
 
+#if TICK
+#ifdef BUG_TICK_IGNORES_RUNNABLE
+#define ANY_RUNNABLE	false
+#else
+#define ANY_RUNNABLE	(caller_active && !caller_asleep)
+#endif
+
+#define TICK_SEES_WORK	(jobs > 0 || (caller_active && tasks > 0))
+
+/* fjq_tick().  A runnable worker would keep it going too, which is not counted on here. */
 active proctype tick()
 {
-	bool again, woke, passed;
+	byte found;
+	bool offered;
 
 end:	do
-	:: atomic { armed && !overdue -> armed = false };
+	:: atomic {
+		ticks_left > 0;
+		doorbell = (doorbell || caller_active);
+#ifndef BUG_TICK_OFFERS_NOTHING
+		offering = (offering || (caller_active && tasks > 0));
+#endif
+		pass_free_turn(false);
+		/* A tick that never stops must not go on passing work over. */
+		assert(found == ONE || held >= WORKERS || !TICK_SEES_WORK);
+		tasks_offered();
 		if
-		:: idle ->
-			atomic {
-				again = caller_active && !doorbell;
-				doorbell = doorbell || again
-			};
-			if
-			:: jobs || tasks -> wake_one(false)
-			:: else
-			fi
+		:: found != NONE || ANY_RUNNABLE || jobs > 0 || offered -> tick_request()
 		:: else
 		fi;
-		if
-		:: atomic { again || woke -> again = false; woke = false; tick_request() }
-		:: !again && !woke
-		fi;
-		if
-		:: atomic { ticks_left == 1 -> ticks_left = 0 }
-#ifdef BUG_SHORT_PERIOD
-		:: atomic { ticks_left > 1 -> ticks_left--; armed = true }
-#else
-		:: atomic { ticks_left > 1 -> ticks_left--; arm() }
-#endif
-		fi
+		found = NONE;
+		offered = false
+	   };
+		ticks_left--
 	od
 }
+#endif
 
 init
 {
-	atomic { run worker(0); run worker(1) };
+	atomic { run worker(1); run worker(2) };
 	timeout;
-	assert(!(idle && (tasks || jobs)));
-	assert(!ticks_left)
+	assert(idle == 0 || (tasks == 0 && jobs == 0))
 }
