@@ -209,7 +209,7 @@ JOB_TEST(an_owner_on_an_isolated_cpu_keeps_nothing_private, ALONE,
 
 struct duel {
 	struct fjq_thread *victim;
-	struct fjq_task task;
+	struct fjq_task tasks[2];	/* in turn, so that a stale one is not also the next */
 	atomic_t stolen;		/* times that a thief took it */
 };
 
@@ -243,14 +243,14 @@ JOB_TEST(an_owner_races_a_forcing_thief, ALONE)
 	go_quiet(test, w);
 	thief = kthread_run(duel_main, d, "fjq-thief");
 	for (u32 round = 0; time_before(jiffies, end) || !lost; round++) {
-		fjq_fork(w, &d->task);
+		fjq_fork(w, &d->tasks[round % 2]);
 		if (!(round % 64))
 			udelay(round / 64 % 16);
 		if (!(round % 1024))
 			cond_resched();
 		for (int i = 0; i < 16; i++)
 			WRITE_ONCE(cold[(round * 16 + i) * GOLDEN_RATIO_32 % COLD_BYTES], 1);
-		if (fjq_unfork(w, &d->task))
+		if (fjq_unfork(w, &d->tasks[round % 2]))
 			continue;
 		lost++;
 		if (!spin_until(atomic_read(&d->stolen) >= lost))

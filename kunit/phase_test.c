@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completers that go in phases, add to their ancestors or yield, and the algorithms as such. */
-
-#include <linux/sched/mm.h>
+/* Completers that go in phases or add to their ancestors, and the algorithms as such. */
 
 #include "sweep.h"
 
@@ -301,54 +299,6 @@ static void nonsense_is_refused_as_a_completer_too(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PTR_ERR(fjq_sort_create(array, 2, 4, NULL, NULL, NULL)), -EINVAL);
 }
 
-/* Run a sweep on @w, and return how many completers that took from its deque. */
-static unsigned long count_pops(struct kunit *test, struct fjq_worker *w, enum sweep_stage stage)
-{
-	struct sweep s = { .stage = stage, .end = 1000, .min_chunk = 1, .max_chunk = 1 };
-	const unsigned long *pops = &fjq_thread_of(w)->stats[FJQ_STAT_POP];
-	unsigned long before = *pops;
-
-	KUNIT_EXPECT_EQ(test, fjq_completer_call(w, sweep_completer(test, &s)), 0);
-	expect_swept(test, &s);
-	return *pops - before;
-}
-
-/*
- * A test has no program to lend it a thread, so this one poses as lent.  It can, as no other
- * thread knows of a caller with PF_MEMALLOC.  Nothing acts on a kthread's TIF_NOTIFY_RESUME.
- */
-static int pose_as_lent(struct fjq_worker *w, struct fjq_task *task)
-{
-	struct kunit *test = container_of(task, struct probe, task)->test;
-	struct fjq_thread *t = fjq_thread_of(w);
-
-	if (!t->alone)
-		return -EBUSY;
-	for_each_stage(stage) {
-		unsigned long unbroken;
-
-		set_thread_flag(TIF_NOTIFY_RESUME);
-		KUNIT_EXPECT_FALSE(test, fjq_should_yield(w));
-		unbroken = count_pops(test, w, stage);
-		t->kind = FJQ_LENT;
-		KUNIT_EXPECT_TRUE(test, fjq_should_yield(w));
-		KUNIT_EXPECT_GT(test, count_pops(test, w, stage), unbroken);
-		clear_thread_flag(TIF_NOTIFY_RESUME);
-		t->kind = FJQ_CALLER;
-	}
-	return 0;
-}
-
-static void only_a_lent_thread_yields_and_the_algorithms_resume(struct kunit *test)
-{
-	struct probe *p = make_probes(test, 1);
-	unsigned int flags = memalloc_noreclaim_save();
-
-	fjq_task_init(&p->task, pose_as_lent);
-	KUNIT_EXPECT_EQ(test, fjq_invoke(NULL, &p->task), 0);
-	memalloc_noreclaim_restore(flags);
-}
-
 static struct kunit_case phase_cases[] = {
 	KUNIT_CASE(a_phase_begins_when_the_last_ones_children_are_done),
 	KUNIT_CASE(a_failed_child_ends_the_phases),
@@ -358,7 +308,6 @@ static struct kunit_case phase_cases[] = {
 	KUNIT_CASE(the_algorithms_run_side_by_side_as_children),
 	KUNIT_CASE(an_algorithms_error_cancels_the_job_around_it),
 	KUNIT_CASE(nonsense_is_refused_as_a_completer_too),
-	KUNIT_CASE(only_a_lent_thread_yields_and_the_algorithms_resume),
 	{ }
 };
 

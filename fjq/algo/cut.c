@@ -169,12 +169,13 @@ int fjq_heapsort(struct fjq_worker *w, const struct fjq_order *order, const stru
 
 /*
  * Move a pivot to the front of @range, and return the bound for fjq_partition().  A pivot that
- * equals the floor is a least element.  The bound is then 1, to gather its equals, which are done.
+ * equals the earlier one in front of the range is a least element.  The bound is then 1, to
+ * gather its equals, which are done.
  */
 int fjq_cut_begin(const struct fjq_order *order, struct fjq_range *range)
 {
 	fjq_swap(order, range->base, fjq_pivot(order, range->base, range->num), order->word);
-	return range->has_floor && !fjq_less(order, range->base - order->size, range->base);
+	return range->follows_pivot && !fjq_less(order, range->base - order->size, range->base);
 }
 
 /* The rest of @range is partitioned.  It becomes the larger side, and @small the other. */
@@ -187,7 +188,7 @@ void fjq_cut_end(const struct fjq_order *order, struct fjq_range *range, int bou
 	small->num = bound ? 0 : nr_low;
 	range->base += (nr_low + 1) * order->size;
 	range->num -= nr_low + 1;
-	range->has_floor = true;
+	range->follows_pivot = true;
 	if (small->num > range->num)
 		swap(*small, *range);
 }

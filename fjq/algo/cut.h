@@ -23,7 +23,7 @@ struct fjq_range {
 	void *base;
 	size_t num;
 	unsigned int cuts_left;
-	bool has_floor;			/* the element before it is final, and no greater */
+	bool follows_pivot;		/* the element before it is final, and no greater */
 };
 
 /* A heapsort that can be stopped: the heap is the first @num, and @unsifted are not in it yet. */
@@ -33,7 +33,7 @@ struct fjq_heap {
 	size_t unsifted;
 };
 
-/* The partition of one range, as a completer.  See split.c. */
+/* The partition of one range, for fjq_split_call() or as a completer.  See split.c. */
 struct fjq_split {
 	struct fjq_completer c;
 	const struct fjq_order *order;
@@ -62,6 +62,7 @@ int fjq_heapsort(struct fjq_worker *w, const struct fjq_order *order, const stru
 
 void fjq_split_init(struct fjq_split *split, const struct fjq_order *order,
 		    const struct fjq_range *range, int bound, size_t *lows, size_t nr_blocks);
+int fjq_split_call(struct fjq_worker *w, struct fjq_split *split);
 
 static inline struct fjq_heap fjq_heap_of(const struct fjq_range *range)
 {

@@ -54,6 +54,7 @@ static inline int fjq_fold_run_loop(struct fjq_worker *w, struct fjq_fold_state 
 {
 	state->phase++;
 	fjq_loop_init(&state->loop_state, &state->loop);
+	state->loop_state.report_skipped = true;
 	fjq_completer_add(w, &state->c, &state->loop_state.c, true);
 	return FJQ_COMPLETER_AGAIN;
 }

@@ -13,7 +13,7 @@
  * Its @end changes only under the loop's lock, which thieves hold.
  *
  * The loop is a completer, whose compute is the first runner.  Each runner begins by adding
- * two invitations to it.  A thread that steals one becomes a runner too, and those that
+ * one or two invitations to it.  A thread that steals one becomes a runner too, and those that
  * nobody stole find nothing left.  A runner can stop between two chunks, and go on later in
  * any thread.
  */
@@ -27,7 +27,7 @@
 
 /* The most that a chunk should take, and how often a runner reads the clock. */
 #define FJQ_CHUNK_NS		(20 * NSEC_PER_USEC)
-/* How much larger than the last a chunk may be, and how much shorter than that time. */
+/* A chunk is at most this many times the last, and takes at least this fraction of that time. */
 #define FJQ_CHUNK_FACTOR	16
 /* Within those limits, there are this many chunks for each thread. */
 #define FJQ_LOG_FINE_CHUNKS	8
@@ -77,7 +77,7 @@ static bool fjq_runner_refill(struct fjq_loop_state *state, struct fjq_runner *r
 	raw_spin_lock(&state->lock);
 	first = state->cursor;
 	if (!state->near && fjq_beyond_limit(state, first))
-		first = state->nr_claimable;
+		count = U64_MAX;
 	count = min(count, state->nr_claimable - first);
 	WRITE_ONCE(state->cursor, first + count);
 	if (!count)
@@ -134,6 +134,9 @@ static __always_inline int fjq_loop_call(struct fjq_worker *w, const struct fjq_
 		first += n;
 		count -= n;
 	}
+	if (unlikely(count) && !err && state->report_skipped)
+		err = loop->body(w, fjq_unit_start(state, first), fjq_unit_start(state, first + count),
+				 slot, loop->arg);
 	return err;
 }
 
@@ -166,7 +169,7 @@ static void fjq_runner_pace(struct fjq_worker *w, struct fjq_loop_state *state,
 	}
 	runner->budget = most;
 	if (ns > FJQ_CHUNK_NS / FJQ_CHUNK_FACTOR)
-		runner->budget = mul_u64_u64_div_u64(runner->units, FJQ_CHUNK_NS, ns) ?: 1;
+		runner->budget = mul_u64_u64_div_u64(most / FJQ_CHUNK_FACTOR, FJQ_CHUNK_NS, ns) ?: 1;
 	runner->chunk = clamp(state->fine_chunk, runner->budget / FJQ_CHUNK_FACTOR, runner->budget);
 	if (!READ_ONCE(state->recruiting) &&
 	    state->nr_claimable - runner->done > mul_u64_u64_div_u64(timed, FJQ_WORTH_WAKING_NS, ns)) {
@@ -319,7 +322,7 @@ static int fjq_loop_compute(struct fjq_worker *w, struct fjq_completer *c)
 	const struct fjq_loop *loop = state->loop;
 
 	if (loop->start >= loop->end || !loop->body)
-		return loop->start == loop->end && loop->body ? 0 : -EINVAL;
+		return loop->start == loop->end ? 0 : -EINVAL;
 	fjq_loop_cut(state, loop);
 	if (loop->node_of)
 		state->near = fjq_near_create(w, state);
@@ -369,6 +372,7 @@ void fjq_loop_init(struct fjq_loop_state *state, const struct fjq_loop *loop)
 
 	fjq_completer_init(&state->c, &ops);
 	state->loop = loop;
+	state->report_skipped = false;
 	state->near = NULL;
 	state->newest = NULL;
 }
@@ -379,12 +383,12 @@ EXPORT_SYMBOL_GPL(fjq_loop_init);
  * @pool: NULL for the common pool
  * @loop: the range, how it may be cut, and the body
  *
- * With a @loop->min_chunk, workers are woken at once.  Without, the caller starts
- * alone and wakes them when the loop proves long enough.
+ * With a @loop->min_chunk, or with nodes to follow, workers are woken at once.  Otherwise
+ * the caller starts alone, and wakes them when the loop proves long enough.
  *
  * Context: Any that may sleep.
  * Return: 0, or the first error from a body, which cancels the others.  Otherwise
- * as fjq_invoke(), or -EINVAL if the range is backwards or there is no body.
+ * as fjq_invoke(), or -EINVAL if the range is backwards or its items have no body.
  */
 int fjq_loop_run(struct fjq_pool *pool, const struct fjq_loop *loop)
 {

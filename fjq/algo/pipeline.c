@@ -15,7 +15,7 @@
 #define FJQ_SOURCE_LEAD		2
 /* Steps quicker than this gain less from a second thread than passing the lock costs. */
 #define FJQ_WORTH_SHARING_NS	400
-/* Nor can more callbacks than this run at once, in any pool. */
+/* No pool has more threads than this, so more runners would be of no use. */
 #define FJQ_MAX_RUNNERS		(FJQ_MAX_WORKERS + FJQ_MAX_SPARES)
 
 enum fjq_step { FJQ_STEP_NONE, FJQ_STEP_SOURCE, FJQ_STEP_WORK, FJQ_STEP_SINK };
@@ -26,7 +26,10 @@ struct fjq_pipe_runner {
 	struct fjq_pipe_runner *next;	/* pipe->lock: in pipe->unused */
 };
 
-/* The items from @sunk to @started are being worked on or wait for the sink, and so on. */
+/*
+ * The items from @sunk to @started are being worked on or wait for the sink, those from there to
+ * @sourced wait for a runner, and the rest of the ring is free for the source.
+ */
 struct fjq_pipe {
 	struct fjq_completer c;
 	const struct fjq_pipeline *pipeline;	/* constant, down to @lock */
@@ -144,28 +147,30 @@ static struct fjq_pipe_runner *fjq_pipe_helper(struct fjq_pipe *pipe)
 /* How quickly one runner has been taking steps. */
 struct fjq_pipe_pace {
 	u64 since_ns;
+	unsigned long since_jiffies;
 	u64 steps;
 };
 
-/* This comes with each poll, about every millisecond. */
+/* This is asked about every millisecond, or every jiffy if the callbacks do the polling. */
 static bool fjq_pipe_steps_tiny(struct fjq_pipe_pace *pace)
 {
 	u64 now = fjq_rough_ns();
 	bool tiny = now - pace->since_ns < pace->steps * FJQ_WORTH_SHARING_NS;
 
-	*pace = (struct fjq_pipe_pace) { .since_ns = now };
+	*pace = (struct fjq_pipe_pace) { now, jiffies };
 	return tiny;
 }
 
 static void fjq_pipe_work(struct fjq_worker *w, struct fjq_pipe *pipe, unsigned int slot)
 {
-	struct fjq_pipe_pace pace = { .since_ns = fjq_rough_ns() };
+	struct fjq_pipe_pace pace = { fjq_rough_ns(), jiffies };
 	enum fjq_step step = FJQ_STEP_NONE;
 	unsigned int position = 0;
 	int result = 0;
 
 	do {
-		bool polled = !fjq_all_clear(w), tiny = polled && fjq_pipe_steps_tiny(&pace);
+		bool polled = !fjq_all_clear(w) || jiffies != pace.since_jiffies;
+		bool tiny = polled && fjq_pipe_steps_tiny(&pace);
 		int err = step == FJQ_STEP_SOURCE && result == FJQ_PIPELINE_END ? 0 : result;
 		struct fjq_pipe_runner *helper;
 
@@ -263,7 +268,7 @@ static int fjq_pipe_alloc(struct fjq_pipe *pipe)
  * @pipeline: the callbacks and the limits
  *
  * The caller takes part.  Source, work and sink overlap, and each may sleep.  The first
- * error stops the source, and no later item is sunk.
+ * error stops all three: the items that were sunk by then are the first few, in order.
  *
  * Context: Any that may sleep.
  * Return: 0, or the first error from a callback.  Otherwise as fjq_loop_run(); or -EINVAL if

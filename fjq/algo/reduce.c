@@ -169,6 +169,7 @@ static int fjq_reduce_compute(struct fjq_worker *w, struct fjq_completer *c)
 		.max_threads = fjq_reduce_alloc(state, threads),
 		.body = fjq_reduce_body,
 		.arg = state,
+		.limit = fold->limit,
 	};
 	return fjq_fold_run_loop(w, state);
 }

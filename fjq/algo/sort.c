@@ -36,7 +36,7 @@ static noinline_for_stack int fjq_cut_in_parallel(struct fjq_worker *w,
 	struct fjq_split split;
 
 	fjq_split_init(&split, order, range, bound, lows, FJQ_SORT_BLOCKS);
-	err = fjq_completer_call(w, &split.c);
+	err = fjq_split_call(w, &split);
 	if (!err)
 		fjq_cut_end(order, range, bound, lows[split.nr_blocks], small);
 	return err;
@@ -46,11 +46,9 @@ static noinline_for_stack int fjq_cut_in_parallel(struct fjq_worker *w,
 static int fjq_cut_somehow(struct fjq_worker *w, const struct fjq_order *order,
 			   struct fjq_range *range, struct fjq_range *small)
 {
-	int err = -EOVERFLOW;
-
 	if (range->num >= FJQ_SORT_SPLIT && fjq_pool_workers(fjq_pool_of(w)) > 1)
-		err = fjq_cut_in_parallel(w, order, range, small);
-	return err == -EOVERFLOW ? fjq_cut(w, order, range, small) : err;
+		return fjq_cut_in_parallel(w, order, range, small);
+	return fjq_cut(w, order, range, small);
 }
 
 /* A task that found no stack is unharmed, and heapsort needs next to none. */

@@ -101,13 +101,13 @@ static size_t fjq_split_count_misplaced(struct fjq_split *split)
 	       min(into, split->lows[block + 1] - split->lows[block]);
 }
 
-static int fjq_split_compute(struct fjq_worker *w, struct fjq_completer *c)
+/* Describe the next of the two loops, or return false if both are done. */
+static bool fjq_split_next_loop(struct fjq_split *split)
 {
-	struct fjq_split *split = container_of(c, struct fjq_split, c);
 	unsigned int phase = split->phase++;
 
 	if (phase == 2)
-		return 0;
+		return false;
 	split->loop = (struct fjq_loop) {
 		.end = phase ? fjq_split_count_misplaced(split) : split->nr_blocks,
 		.min_chunk = phase ? FJQ_SORT_SWAPS : 1,
@@ -115,6 +115,70 @@ static int fjq_split_compute(struct fjq_worker *w, struct fjq_completer *c)
 		.body = phase ? fjq_split_swap : fjq_split_block,
 		.arg = split,
 	};
+	return true;
+}
+
+/* A part of one of those loops. */
+struct fjq_half {
+	struct fjq_task task;
+	const struct fjq_loop *loop;
+	u64 start;
+	u64 end;
+};
+
+static int fjq_half_serially(struct fjq_worker *w, const struct fjq_half *half)
+{
+	const struct fjq_loop *loop = half->loop;
+	int err = 0;
+
+	for (u64 at = half->start; at < half->end && !err; at += loop->min_chunk)
+		err = fjq_poll(w) ?: loop->body(w, at, min(at + loop->min_chunk, half->end), 0,
+						loop->arg);
+	return err;
+}
+
+/* A task that found no stack has not started, and the loop itself needs next to none. */
+static int fjq_half_anyway(struct fjq_worker *w, const struct fjq_half *half, int status)
+{
+	return status == -EOVERFLOW ? fjq_half_serially(w, half) : status;
+}
+
+static int fjq_half_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct fjq_half *half = container_of(task, struct fjq_half, task);
+	struct fjq_half right = { .loop = half->loop, .end = half->end };
+	int err;
+
+	if (half->end - half->start <= half->loop->min_chunk)
+		return fjq_half_serially(w, half);
+	half->end -= (half->end - half->start) / 2;
+	right.start = half->end;
+	fjq_task_init(&right.task, fjq_half_run);
+	fjq_fork(w, &right.task);
+	err = fjq_half_anyway(w, half, fjq_call(w, task));
+	return fjq_half_anyway(w, &right, fjq_join(w, &right.task)) ?: err;
+}
+
+/* Partition by fork and join.  fjq_sort() must not use a real loop, whose helpers allocate. */
+int fjq_split_call(struct fjq_worker *w, struct fjq_split *split)
+{
+	int err = 0;
+
+	while (!err && fjq_split_next_loop(split)) {
+		struct fjq_half all = { .loop = &split->loop, .end = split->loop.end };
+
+		fjq_task_init(&all.task, fjq_half_run);
+		err = fjq_half_run(w, &all.task);
+	}
+	return err;
+}
+
+static int fjq_split_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	struct fjq_split *split = container_of(c, struct fjq_split, c);
+
+	if (!fjq_split_next_loop(split))
+		return 0;
 	fjq_loop_init(&split->loop_state, &split->loop);
 	fjq_completer_add(w, c, &split->loop_state.c, true);
 	return FJQ_COMPLETER_AGAIN;

@@ -247,9 +247,9 @@ unsigned long fjq_pool_stat(struct fjq_pool *pool, enum fjq_stat stat);
  *	negative errno.  No other body has its @slot while it runs, and @slot is
  *	below @max_threads if that is set.
  * @arg: passed to @body and @node_of
- * @node_of: Optional.  The NUMA node that is near an item.  It is asked about the first
- *	item of each chunk, before any body runs.  A node that is invalid, offline or
- *	without CPUs means anywhere.
+ * @node_of: Optional.  The NUMA node that is near an item.  Before any body runs, it is
+ *	asked about one item in each @min_chunk, or about 2^18 evenly spread ones if that
+ *	is fewer.  A node that is invalid, offline or without CPUs means anywhere.
  * @limit: Optional.  No body starts at or beyond this index, which bodies may lower
  *	with fjq_lower_limit().  All items before it are still handled.
  */

@@ -77,6 +77,7 @@ struct fjq_thread {
 	unsigned long polls;		/* OR: moves while the owner is not stuck */
 	const void *running;		/* OR: the function of its root or stolen task */
 	unsigned int block_depth;	/* OR */
+	bool awaits_jobs;		/* OR: it is blocked in one of fjq's own waits */
 	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
 	unsigned int next_victim;	/* O */
 	struct fjq_tree *draining;	/* O: its task is a completer of this tree, or NULL */

@@ -48,7 +48,7 @@ static void fjq_spawned_release(struct fjq_completer *c)
 /**
  * fjq_spawn() - add a task to a group
  * @w: the worker that the calling task was given
- * @group: as the group's task that this is, or is part of, was given it
+ * @group: the group that the calling task belongs to
  * @fn: returns 0, or a negative errno, which cancels the rest of the group
  * @args: what @fn gets a copy of; may be NULL if @size is 0
  * @size: of @args
@@ -92,7 +92,7 @@ static int fjq_group_compute(struct fjq_worker *w, struct fjq_completer *c)
  * fjq_group_run() - run a task, and wait for all that it and they spawn
  * @pool: NULL for the common pool
  * @group: zeroed, but for the settings that are wanted; embed it to share data
- * @fn: the first task, which runs on the calling thread
+ * @fn: the first task, which runs as the root of an invoke does
  * @args: passed to @fn as it is
  *
  * Context: Any that may sleep.
@@ -108,7 +108,10 @@ int fjq_group_run(struct fjq_pool *pool, struct fjq_group *group, fjq_group_fn f
 	group->first = fn;
 	group->first_args = args;
 	fjq_completer_init(&group->root, &ops);
-	/* To wait for a loose task is to steal, which a thread does only with an empty deque. */
+	/*
+	 * While it waits, this thread may take one of the group's loose tasks.  That is a steal,
+	 * and helpers count on a thief's deque being empty: see tasks/search.c.
+	 */
 	return fjq_invoke_tree(pool, &group->root,
 			       FJQ_INVOKE_EMPTY | (group->killable ? FJQ_INVOKE_KILLABLE : 0));
 }

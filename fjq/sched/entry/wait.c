@@ -86,9 +86,9 @@ static long fjq_wait_in_task(struct fjq_thread *t, struct fjq_job *job, unsigned
 			return 1;
 		again = true;
 		fjq_hasten(job, true);
-		fjq_block_begin(&t->w);
+		fjq_wait_begin();
 		left = fjq_wait_var(job, fjq_job_over(job), state, slice);
-		fjq_block_end(&t->w);
+		fjq_wait_end(t);
 		if (!forever)
 			timeout -= slice;
 	} while (!left && timeout);

@@ -51,8 +51,8 @@ static void fjq_worker_rest(struct fjq_thread *t)
 	enum fjq_turn turn = atomic_xchg(&t->turn, FJQ_TURN_NONE);
 
 	/*
-	 * Whoever sees the free turn should see this idle worker too, or it would call a spare.
-	 * This is a full barrier, which pairs with the one in fjq_rescan().
+	 * The bit comes before the count, so that whoever sees the free turn mostly sees this idle
+	 * worker too.  One that does not calls a spare, which is only wasteful.
 	 */
 	test_and_set_bit(t->id, t->pool->idle);
 	fjq_turn_count(t->pool, turn, -1);

@@ -13,12 +13,13 @@ module_param(stall_seconds, uint, 0444);
 MODULE_PARM_DESC(stall_seconds, "Warn of a task that is stuck this long (default: 120; 0: never)");
 
 /*
- * A thread that waits in a join or for a turn is not to blame.  One that has invoked its way
- * into another pool is watched there.
+ * A thread that waits in a join, for a job or for a turn is not to blame.  One that has invoked
+ * its way into another pool is watched there.
  */
 static bool fjq_should_move(struct fjq_thread *t)
 {
-	return !READ_ONCE(t->joining) && !READ_ONCE(t->nested) && fjq_peek_empty(&t->turn_node);
+	return !READ_ONCE(t->joining) && !READ_ONCE(t->awaits_jobs) && !READ_ONCE(t->nested) &&
+	       fjq_peek_empty(&t->turn_node);
 }
 
 static void fjq_check_stall(struct fjq_thread *t)

@@ -48,6 +48,7 @@ struct fjq_loop_state {
 	struct fjq_near *near;
 	unsigned int nr_slots;
 	unsigned int log_threads;	/* of those expected to take part */
+	bool report_skipped;		/* the body is told of each range beyond the limit too */
 	bool recruiting;		/* a hint, which any runner may set */
 
 	raw_spinlock_t lock;

@@ -22,7 +22,7 @@ while IFS= read -r line; do
 	1..*) planned=$((planned + ${line#1..})) ;;
 	'ok '*) echo "ok - ${line#ok * }" ;;
 	'not ok '*) echo "not ok - ${line#not ok * }" ;;
-	*FAILED*|*xpected*|*' == '*|*'never true'*)
+	*FAILED*|*xpected*|*' == '*|*'never true'*|*work/span*|*'own node'*)
 		# Macros make some of these very long, and the values are at the end.
 		[ ${#line} -le 160 ] || line=...$(printf %s "$line" | tail -c 100)
 		echo "# ${line#\# }" ;;
