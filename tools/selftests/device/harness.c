@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: selftests GROUP [signals]
+ * Usage: selftests GROUP|TEST [signals]
  *
  * Prints TAP.  With "signals", a handler without SA_RESTART interrupts every test all
  * the time.
@@ -13,12 +13,13 @@
 
 #include "harness.h"
 
-#define GATE	"/sys/module/fjq_test_ops/parameters/gate"
+#define TEST_OPS	"/sys/module/fjq_test_ops/"
+#define GATE		TEST_OPS "parameters/gate"
 
 static struct test {
 	const char *group, *name;
 	void (*run)(void);
-} tests[128];
+} tests[256];
 static int nr_tests;
 
 int dev;
@@ -75,6 +76,30 @@ void open_gate(void)
 	set_number(GATE, 1);
 }
 
+/* Of the operations of fjq_test_ops.ko, those that have not ended. */
+long long jobs_held(void)
+{
+	return get_number(TEST_OPS "refcnt", "");
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* Spare this thread, and those that it starts, the interruptions of "signals". */
+void block_signals(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGALRM);
+	EQUAL(pthread_sigmask(SIG_BLOCK, &set, NULL), 0);
+}
+
 int reap(pid_t pid)
 {
 	int status;
@@ -83,11 +108,48 @@ int reap(pid_t pid)
 	return status;
 }
 
+void await_stop(pid_t pid)
+{
+	int status;
+
+	EQUAL(TEMP_FAILURE_RETRY(waitpid(pid, &status, WUNTRACED)), pid);
+	CHECK(WIFSTOPPED(status));
+}
+
+/* With a small stack, so that a 32-bit test can have many. */
+pthread_t start_thread(void *(*run)(void *), void *arg)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	pthread_attr_init(&attr);
+	EQUAL(pthread_attr_setstacksize(&attr, MIB / 4), 0);
+	EQUAL(pthread_create(&thread, &attr, run, arg), 0);
+	pthread_attr_destroy(&attr);
+	return thread;
+}
+
 void *map(size_t length)
 {
 	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	CHECK(memory != MAP_FAILED);
+	return memory;
+}
+
+void *map_shared(size_t length)
+{
+	void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(memory != MAP_FAILED);
+	return memory;
+}
+
+void *unmapped_after(size_t length)
+{
+	void *memory = map(length + PAGE);
+
+	munmap(memory + length, PAGE);
 	return memory;
 }
 
@@ -168,6 +230,29 @@ int collect(uint64_t id)
 	return result.status;
 }
 
+/* Returns once the job has finished, and leaves it to be collected. */
+void cancel(uint64_t id)
+{
+	EQUAL(fjq_cancel(dev, id), 0);
+	SOON(state_of(id) == FJQ_STATE_FINISHED);
+}
+
+/* These two return a count or a negative errno. */
+int submit_many(struct fjq_long_request *requests, unsigned int count)
+{
+	struct fjq_submit_many many = { .requests = (uintptr_t)requests, .count = count };
+	int ret = ioctl(dev, FJQ_IOC_SUBMIT_MANY, &many);
+
+	return ret < 0 ? -errno : ret;
+}
+
+int wait_many(struct fjq_wait_many wait)
+{
+	int ret = TEMP_FAILURE_RETRY(ioctl(dev, FJQ_IOC_WAIT_MANY, &wait));
+
+	return ret < 0 ? -errno : ret;
+}
+
 unsigned int state_of(uint64_t id)
 {
 	struct fjq_progress progress;
@@ -199,6 +284,36 @@ uint32_t crc_of(const struct fjq_result *result)
 	return be32toh(crc);
 }
 
+/* Shared, so that a test can watch the job of a child. */
+struct stamp *new_stamps(void)
+{
+	return map_shared(STAMPS * sizeof(struct stamp));
+}
+
+struct fjq_request stamping(struct stamp *stamps)
+{
+	return on_memory("stamp", stamps, STAMPS * sizeof(*stamps));
+}
+
+/* How many leaves @thread has finished so far; or with 0, all threads. */
+int stamped(const struct stamp *stamps, pid_t thread)
+{
+	int count = 0;
+
+	for (int i = 0; i < STAMPS; i++) {
+		pid_t by = __atomic_load_n(&stamps[i].thread, __ATOMIC_RELAXED);
+
+		count += by && (!thread || by == thread);
+	}
+	return count;
+}
+
+void check_stamped_once(const struct stamp *stamps)
+{
+	for (int i = 0; i < STAMPS; i++)
+		EQUAL(stamps[i].runs, 1);
+}
+
 static void ignore(int sig)
 {
 }
@@ -216,6 +331,7 @@ static const char *verdict_on(const struct test *test, bool signals)
 	long long pinned = pinned_pages();
 	long long max_jobs = get_number(PARAMETERS "max_jobs", "");
 	long long max_scratch = get_number(PARAMETERS "max_scratch", "");
+	long long max_spares = get_number(POOL "max_spares", "");
 	long long references = get_number("/sys/module/fjq/refcnt", "");
 	pid_t pid;
 	int status;
@@ -236,8 +352,12 @@ static const char *verdict_on(const struct test *test, bool signals)
 	open_gate();
 	set_number(PARAMETERS "max_jobs", max_jobs);
 	set_number(PARAMETERS "max_scratch", max_scratch);
-	if (!EVENTUALLY(!get_number("/sys/module/fjq_test_ops/refcnt", "")))
+	set_number(PARAMETERS "lent_only", 0);
+	set_number(POOL "max_spares", max_spares);
+	if (!EVENTUALLY(!jobs_held()))
 		return ": leaks a job";
+	if (get_number(TEST_OPS "parameters/unreleased", ""))
+		return ": leaks an operation's state";
 	if (!EVENTUALLY(get_number("/sys/module/fjq/refcnt", "") == references))
 		return ": leaks a reference to fjq.ko";
 	if (pinned_pages() != pinned)
@@ -247,6 +367,11 @@ static const char *verdict_on(const struct test *test, bool signals)
 	return status ? ": failed" : "";
 }
 
+static bool chosen(const struct test *test, const char *choice)
+{
+	return !strcmp(test->group, choice) || !strcmp(test->name, choice);
+}
+
 int main(int argc, char **argv)
 {
 	bool all_passed = true;
@@ -254,15 +379,17 @@ int main(int argc, char **argv)
 
 	setlinebuf(stdout);
 	CHECK(argc > 1);
+	/* It must be off by default, which only shows before the first test has reset it. */
+	get_number(PARAMETERS "lent_only", "N");
 	for (const struct test *test = tests; test < tests + nr_tests; test++)
-		planned += !strcmp(test->group, argv[1]);
+		planned += chosen(test, argv[1]);
 	CHECK(planned);
 	printf("1..%d\n", planned);
 
 	for (const struct test *test = tests; test < tests + nr_tests; test++) {
 		const char *verdict;
 
-		if (strcmp(test->group, argv[1]))
+		if (!chosen(test, argv[1]))
 			continue;
 		verdict = verdict_on(test, argc > 2);
 		printf("%s - %s%s\n", *verdict ? "not ok" : "ok", test->name, verdict);

@@ -2,9 +2,9 @@
 /* Submitting, watching, cancelling and collecting. */
 
 #include <poll.h>
-#include <pthread.h>
+#include <sched.h>
 #include <sys/epoll.h>
-#include <time.h>
+#include <sys/resource.h>
 
 #include "harness.h"
 
@@ -42,14 +42,49 @@ TEST(a_job_is_watched_and_collected_once)
 TEST(a_wait_ends_at_its_deadline_however_often_it_is_interrupted)
 {
 	struct fjq_wait wait = { .id = submit(request_for("hold")) };
-	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	wait.deadline_ns = now.tv_sec * 1000000000ULL + now.tv_nsec + 50000000;
+	wait.deadline_ns = now_ns() + 50000000;
 	EQUAL(TEMP_FAILURE_RETRY(ioctl(dev, FJQ_IOC_WAIT, &wait)), -1);
 	EQUAL(errno, ETIMEDOUT);
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	CHECK(now.tv_sec * 1000000000ULL + now.tv_nsec >= wait.deadline_ns);
+	CHECK(now_ns() >= wait.deadline_ns);
+}
+
+/* The alarm ends a wait that takes its deadline for one in the far future. */
+static void check_deadlines(uint64_t id)
+{
+	struct fjq_long_result result = { };
+	struct fjq_wait_many many = { .results = (uintptr_t)&result, .count = 1, .least = 1 };
+	struct fjq_wait wait = { .id = id, .deadline_ns = now_ns() + 200000000 };
+
+	alarm(60);
+	EQUAL(ioctl(dev, FJQ_IOC_WAIT, &wait) ? errno : 0, ETIMEDOUT);
+	CHECK(now_ns() >= wait.deadline_ns);
+	many.deadline_ns = now_ns() + 200000000;
+	EQUAL(ioctl(dev, FJQ_IOC_WAIT_MANY, &many) ? errno : 0, ETIMEDOUT);
+	CHECK(now_ns() >= many.deadline_ns);
+	wait.deadline_ns = 0;
+	EQUAL(ioctl(dev, FJQ_IOC_WAIT, &wait) ? errno : 0, ETIMEDOUT);
+}
+
+/* It is the children of a process that enter its new time namespace. */
+TEST_IN("stock", a_deadline_is_on_the_clock_of_the_time_namespace)
+{
+	static const int offsets[] = { 100000, -1 };
+	uint64_t id = submit(request_for("hold"));
+
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		pid_t pid;
+
+		EQUAL(unshare(CLONE_NEWTIME), 0);
+		CHECK(dprintf(open("/proc/self/timens_offsets", O_WRONLY), "monotonic %d 0\n",
+			      offsets[i]) > 0);
+		pid = fork();
+		if (!pid) {
+			check_deadlines(id);
+			_exit(EXIT_SUCCESS);
+		}
+		EQUAL(reap(pid), 0);
+	}
 }
 
 TEST(poll_and_epoll_report_completion_and_room)
@@ -115,15 +150,14 @@ TEST(a_fault_while_collecting_loses_no_job)
 	EQUAL(crc_of(&result), 0xe3069283);
 }
 
-/* Four leaves of a megabyte make three forks. */
 TEST(usage_adds_up)
 {
-	struct fjq_request request = on_file("verity", sparse_file(4 * MIB), 0, 4 * MIB);
+	struct fjq_request request = request_for("chain");
 	unsigned int rows = get_number("/sys/kernel/fjq/dev/workers", "") + 1;
 	struct fjq_worker_usage *usage = map((rows + 1) * sizeof(*usage));
 	uint64_t cpu_ns = 0, tasks = 0;
 
-	fjq_request_arg(&request, FJQ_VERITY_BLOCK_SIZE, 65536);
+	fjq_request_arg(&request, 0, 3);
 	request.result.usage = (uintptr_t)usage;
 	request.result.nr_usage = rows + 1;
 	EQUAL(fjq_run(dev, &request), 0);
@@ -134,6 +168,54 @@ TEST(usage_adds_up)
 	}
 	EQUAL(tasks, 3);
 	EQUAL(cpu_ns, request.result.cpu_ns);
+}
+
+#define WAITERS		100
+
+static struct waiter {
+	pthread_t thread;
+	uint64_t id;
+	long sleeps;
+} waiters[WAITERS];
+static int nr_waiting;
+
+static void *wait_and_count_sleeps(void *arg)
+{
+	struct waiter *waiter = arg;
+	struct rusage before, after;
+
+	__atomic_add_fetch(&nr_waiting, 1, __ATOMIC_RELAXED);
+	getrusage(RUSAGE_THREAD, &before);
+	EQUAL(collect(waiter->id), -ECANCELED);
+	getrusage(RUSAGE_THREAD, &after);
+	waiter->sleeps = after.ru_nvcsw - before.ru_nvcsw;
+	return NULL;
+}
+
+/*
+ * With no thread to run them, the jobs end one by one as they are cancelled.  If each woke
+ * every waiter, those would sleep some 50 times each.  One sleep is needed, and a lock may
+ * add another.
+ */
+TEST(a_waiter_is_woken_only_for_its_own_job)
+{
+	long sleeps = 0;
+
+	block_signals();
+	EQUAL(lend(dev, 1), 0);
+	for (int i = 0; i < WAITERS; i++) {
+		waiters[i].id = submit(on_memory("crc32c", "", 0));
+		waiters[i].thread = start_thread(wait_and_count_sleeps, &waiters[i]);
+	}
+	SOON(__atomic_load_n(&nr_waiting, __ATOMIC_RELAXED) == WAITERS);
+	for (int i = 0; i < WAITERS; i++) {
+		nap_us(2000);
+		EQUAL(fjq_cancel(dev, waiters[i].id), 0);
+		pthread_join(waiters[i].thread, NULL);
+		sleeps += waiters[i].sleeps;
+	}
+	printf("# %ld sleeps for %d jobs\n", sleeps, WAITERS);
+	CHECK(sleeps <= 4 * WAITERS);
 }
 
 #define THREADS		4

@@ -5,11 +5,6 @@
 
 #include "harness.h"
 
-static long long jobs_held(void)
-{
-	return get_number("/sys/module/fjq_test_ops/refcnt", "");
-}
-
 static struct fjq_request deaf_job(void)
 {
 	struct fjq_request request = on_memory("hold", map(PAGE), PAGE);
@@ -53,6 +48,40 @@ TEST(neither_close_nor_sigkill_waits_for_a_stuck_job)
 	kill_during(deaf_job());
 	close(dev);
 	CHECK(jobs_held());
+}
+
+/* Give every worker a job that it cannot leave, and let no spare in.  Returns how many. */
+static int occupy_the_pool(void)
+{
+	int workers = get_number(POOL "workers", "");
+
+	set_number(POOL "max_spares", 0);
+	SOON(!get_number(POOL "spares", ""));
+	for (int i = 0; i < workers; i++) {
+		uint64_t id = submit(deaf_job());
+
+		SOON(state_of(id) == FJQ_STATE_RUNNING);
+	}
+	return workers;
+}
+
+TEST(a_queued_job_is_withdrawn_without_waiting_for_a_worker)
+{
+	int stuck = occupy_the_pool();
+	long long pinned = get_number("/proc/self/status", "VmPin:");
+	uint64_t id = submit(on_memory("crc32c", map(MIB), MIB));
+
+	EQUAL(state_of(id), FJQ_STATE_QUEUED);
+	cancel(id);
+	EQUAL(get_number("/proc/self/status", "VmPin:"), pinned);
+	EQUAL(collect(id), -ECANCELED);
+
+	/* The first descriptor stays open. */
+	dev = fjq_open();
+	submit(on_memory("hold", map(MIB), MIB));
+	close(dev);
+	SOON(jobs_held() == stuck);
+	SOON(get_number("/proc/self/status", "VmPin:") == pinned);
 }
 
 TEST(a_module_cannot_go_while_its_job_runs)

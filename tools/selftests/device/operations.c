@@ -44,6 +44,15 @@ TEST(a_range_beyond_4_gib_is_read_from_there)
 	EQUAL(lseek(file, 0, SEEK_CUR), 0);
 }
 
+TEST(a_whole_file_needs_no_length)
+{
+	char *bytes = random_bytes(MIB + 3);
+	struct fjq_request request = on_file("crc32c", file_of(bytes, MIB + 3), 0, 0);
+
+	request.buffers[0].type = FJQ_BUFFER_WHOLE_FILE;
+	EQUAL(crc_run(request), crc_reference(bytes, MIB + 3));
+}
+
 TEST(verity_is_the_same_on_memory_as_on_a_file)
 {
 	char *bytes = random_bytes(MIB + 5);

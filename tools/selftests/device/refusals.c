@@ -6,8 +6,6 @@
 
 #include "harness.h"
 
-#define NOBODY	65534
-
 static void refused(struct fjq_request request, int err, const char *names)
 {
 	EQUAL(fjq_run(dev, &request), err);
@@ -27,20 +25,17 @@ TEST(refuses_##name)						\
 	refused(r, -(err), names);				\
 }
 
-static void *unmapped_after(size_t length)
-{
-	void *memory = map(length + PAGE);
-
-	munmap(memory + length, PAGE);
-	return memory;
-}
-
 static int pipe_end(void)
 {
 	int ends[2];
 
 	EQUAL(pipe(ends), 0);
 	return ends[0];
+}
+
+static struct fjq_buffer whole(int file, uint64_t start, uint64_t length)
+{
+	return (struct fjq_buffer) { FJQ_BUFFER_WHOLE_FILE, file, start, length };
 }
 
 #define MEMORY(r, at, length)	fjq_request_memory(&(r), 0, at, length)
@@ -84,6 +79,39 @@ REFUSAL(the_device_itself, "crc32c", RANGE(r, dev, 0, 0), ESPIPE, "regular")
 REFUSAL(a_stream, "crc32c", RANGE(r, open("/proc/fjq_stream", O_RDONLY), 0, 0), ESPIPE, "seek")
 REFUSAL(a_range_past_the_end, "crc32c", RANGE(r, sparse_file(8), 1, 8), ENODATA, "8 bytes")
 REFUSAL(a_range_that_wraps, "crc32c", RANGE(r, sparse_file(8), 2, -1), ENODATA, "8 bytes")
+REFUSAL(a_whole_file_of_size_0, "crc32c", r.buffers[0] = whole(sparse_file(0), 0, 0),
+	ENODATA, "data")
+REFUSAL(a_whole_file_with_a_start, "crc32c", r.buffers[0] = whole(sparse_file(8), 1, 0),
+	EINVAL, "data")
+REFUSAL(a_whole_file_with_a_length, "crc32c", r.buffers[0] = whole(sparse_file(8), 0, 8),
+	EINVAL, "data")
+REFUSAL(a_whole_pipe, "crc32c", r.buffers[0] = whole(pipe_end(), 0, 0), ESPIPE, "regular")
+REFUSAL(sorting_a_whole_file, "sort", r.buffers[0] = whole(sparse_file(8), 0, 0), EINVAL, "memory")
+
+/* The module registers its malformed operation of that index. */
+static void registration_logs(unsigned int index, const char *word)
+{
+	int kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+	struct fjq_request request = request_for("misregister");
+	bool logged = false;
+	char line[2048];
+	ssize_t len;
+
+	CHECK(lseek(kmsg, 0, SEEK_END) >= 0);
+	fjq_request_arg(&request, 0, index);
+	EQUAL(fjq_run(dev, &request), -EINVAL);
+	while ((len = TEMP_FAILURE_RETRY(read(kmsg, line, sizeof(line) - 1))) > 0) {
+		line[len] = '\0';
+		logged |= strstr(line, "fjq") && strstr(line, word);
+	}
+	CHECK(logged);
+}
+
+TEST(refuses_a_malformed_operation_and_logs_why)
+{
+	registration_logs(0, "name");
+	registration_logs(1, "default");
+}
 
 static int call(unsigned long cmd, void *arg)
 {
@@ -102,6 +130,9 @@ TEST(refuses_malformed_ioctls)
 	EQUAL(call(FJQ_IOC_WAIT, &(struct fjq_wait){ .flags = 1 }), EINVAL);
 	EQUAL(call(FJQ_IOC_CANCEL, &(struct fjq_cancel){ .flags = 1 }), EINVAL);
 	EQUAL(call(FJQ_IOC_PROGRESS, &(struct fjq_progress){ .flags = 1 }), EINVAL);
+	EQUAL(call(FJQ_IOC_LEND, &(struct fjq_lend){ .nr_threads = 1, .flags = 1 }), EINVAL);
+	EQUAL(call(_IO(FJQ_IOC_MAGIC, 15), NULL), ENOTTY);
+	EQUAL(call(_IO(FJQ_IOC_MAGIC, 255), NULL), ENOTTY);
 }
 
 TEST(a_longer_struct_works_if_the_rest_is_zero)

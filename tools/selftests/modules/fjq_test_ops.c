@@ -5,10 +5,16 @@
 #include <linux/fjq.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
+#include <linux/sched.h>
+#include <linux/string.h>
 
 static bool gate;
 module_param(gate, bool, 0644);
 MODULE_PARM_DESC(gate, "Set it to let the held jobs go");
+
+static atomic_t unreleased;
+module_param_named(unreleased, unreleased.counter, int, 0444);
+MODULE_PARM_DESC(unreleased, "Requests for \"unary\" that were checked and not yet released");
 
 /* A deaf job is like one in a read that never ends. */
 static int hold_run(struct fjq_worker *w, struct fjq_req *req)
@@ -74,6 +80,167 @@ static int deep_run(struct fjq_worker *w, struct fjq_req *req)
 	return err;
 }
 
+static int chain_run(struct fjq_worker *w, struct fjq_req *req)
+{
+	struct link first = { .left = fjq_req_arg(req, 0) + 1 };
+
+	return link_run(w, &first.task);
+}
+
+/* These two are also in ../device/harness.h. */
+#define STAMP_THREADS	8
+
+struct stamp {
+	u32 thread;
+	atomic_t runs;
+};
+
+struct stamp_state {
+	struct fjq_loop loop;
+	struct fjq_loop_state loop_state;
+};
+
+/* While the gate is shut, the job goes on so slowly that a test can catch it half-way. */
+static int stamp_body(struct fjq_worker *w, u64 start, u64 end, unsigned int slot, void *arg)
+{
+	struct stamp *stamps = arg;
+
+	for (size_t i = start; i < end; i++) {
+		if (!READ_ONCE(gate))
+			usleep_range(20000, 21000);
+		WRITE_ONCE(stamps[i].thread, current->pid);
+		atomic_inc(&stamps[i].runs);
+	}
+	return 0;
+}
+
+static int stamp_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		      unsigned int phase)
+{
+	struct stamp_state *state = fjq_req_state(req);
+
+	if (phase)
+		return 0;
+	state->loop = (struct fjq_loop) {
+		.end = (size_t)fjq_req_length(req, 0) / sizeof(struct stamp),
+		.min_chunk = 1,
+		.max_chunk = 1,
+		.max_threads = STAMP_THREADS,
+		.body = stamp_body,
+		.arg = fjq_req_memory(req, 0),
+	};
+	fjq_loop_init(&state->loop_state, &state->loop);
+	fjq_completer_fork(w, c, &state->loop_state.c);
+	return FJQ_COMPLETER_AGAIN;
+}
+
+/* "unary" knows the size of its output only once it has read all of its input. */
+struct unary_state {
+	u64 total;
+	struct fjq_fold fold;
+	struct fjq_fold_state fold_state;
+	struct fjq_loop loop;
+	struct fjq_loop_state loop_state;
+};
+
+static int add_bytes(const void *data, size_t len, void *total)
+{
+	for (size_t i = 0; i < len; i++)
+		*(u64 *)total += ((const u8 *)data)[i];
+	return 0;
+}
+
+static int unary_fold(struct fjq_worker *w, u64 start, u64 end, void *acc, void *req)
+{
+	return fjq_req_read(w, req, 0, start, end, add_bytes, acc);
+}
+
+static void unary_combine(void *acc, const void *next, void *req)
+{
+	*(u64 *)acc += *(const u64 *)next;
+}
+
+static int unary_fill(struct fjq_worker *w, u64 start, u64 end, unsigned int slot, void *output)
+{
+	memset(output + start, 'x', end - start);
+	return 0;
+}
+
+static int unary_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
+		      unsigned int phase)
+{
+	struct unary_state *state = fjq_req_state(req);
+	void *output;
+
+	switch (phase) {
+	case 0:
+		state->fold = (struct fjq_fold) {
+			.end = fjq_req_length(req, 0),
+			.max_chunk = PAGE_SIZE,
+			.size = sizeof(state->total),
+			.fold = unary_fold,
+			.combine = unary_combine,
+			.arg = req,
+		};
+		fjq_reduce_init(&state->fold_state, &state->fold, &state->total);
+		fjq_completer_fork(w, c, &state->fold_state.c);
+		return FJQ_COMPLETER_AGAIN;
+	case 1:
+		output = fjq_req_output(req, 0, state->total);
+		if (IS_ERR(output))
+			return PTR_ERR(output);
+		state->loop = (struct fjq_loop) {
+			.end = output ? state->total : 0,
+			.max_chunk = PAGE_SIZE,
+			.body = unary_fill,
+			.arg = output,
+		};
+		fjq_loop_init(&state->loop_state, &state->loop);
+		fjq_completer_fork(w, c, &state->loop_state.c);
+		return FJQ_COMPLETER_AGAIN;
+	}
+	WARN_ON(phase != 2);
+	fjq_req_result(req, &state->total, sizeof(state->total));
+	return 0;
+}
+
+static int unary_check(struct fjq_req *req)
+{
+	WARN_ON(memchr_inv(fjq_req_state(req), 0, sizeof(struct unary_state)));
+	atomic_inc(&unreleased);
+	if (fjq_req_arg(req, 0) && !fjq_req_lent(req))
+		return fjq_req_fail(req, -EXDEV, "the threads are not lent");
+	return 0;
+}
+
+static void unary_release(struct fjq_req *req)
+{
+	WARN_ON(atomic_dec_return(&unreleased) < 0);
+}
+
+static const struct fjq_op malformed[] = {
+	{
+		.info.name = "MyOp",
+		.owner = THIS_MODULE,
+		.run = chain_run,
+	}, {
+		.info.name = "my_op",
+		.info.args = { { "links", "Too many", .max = 1, .default_value = 2 } },
+		.owner = THIS_MODULE,
+		.run = chain_run,
+	},
+};
+
+static int misregister_run(struct fjq_worker *w, struct fjq_req *req)
+{
+	const struct fjq_op *op = &malformed[fjq_req_arg(req, 0)];
+	int err = fjq_op_register(op);
+
+	if (!err)
+		fjq_op_unregister(op);
+	return err;
+}
+
 static const struct fjq_op ops[] = {
 	{
 		.info.name = "hold",
@@ -92,6 +259,33 @@ static const struct fjq_op ops[] = {
 		.info.name = "deep",
 		.owner = THIS_MODULE,
 		.run = deep_run,
+	}, {
+		.info.name = "chain",
+		.info.args = { { "links", "Tasks, of which each forks the next", .max = 1000000 } },
+		.owner = THIS_MODULE,
+		.run = chain_run,
+	}, {
+		.info.name = "stamp",
+		.info.buffers = { { "data", "A stamp for each leaf", FJQ_BUFFER_F_IN_PLACE } },
+		.owner = THIS_MODULE,
+		.step = stamp_step,
+		.state_size = sizeof(struct stamp_state),
+	}, {
+		.info.name = "unary",
+		.info.args = { { "lent", "Refuse the kernel's workers", .max = 1 } },
+		.info.buffers = { { "data", "Bytes to add up" } },
+		.info.values = { { "total", FJQ_VALUE_U64 } },
+		.owner = THIS_MODULE,
+		.check = unary_check,
+		.step = unary_step,
+		.state_size = sizeof(struct unary_state),
+		.release = unary_release,
+		.outputs = { { "marks", "As many of the letter x" } },
+	}, {
+		.info.name = "misregister",
+		.info.args = { { "which", "Malformed operation", .max = ARRAY_SIZE(malformed) - 1 } },
+		.owner = THIS_MODULE,
+		.run = misregister_run,
 	},
 };
 
