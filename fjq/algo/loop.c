@@ -199,9 +199,8 @@ static int fjq_runner_work(struct fjq_worker *w, struct fjq_loop_state *state,
 			}
 			runner->done += count;
 			runner->units += count;
-			if (runner->units < runner->budget)
-				continue;
-			fjq_runner_pace(w, state, runner);
+			if (runner->units >= runner->budget)
+				fjq_runner_pace(w, state, runner);
 			if (fjq_should_yield(w))
 				return FJQ_COMPLETER_AGAIN;
 		}

@@ -176,7 +176,7 @@ int fjq_op_describe_outputs(struct fjq_output_info *info)
 	if (entry)
 		memcpy(info->outputs, entry->op->outputs, sizeof(info->outputs));
 	mutex_unlock(&fjq_ops_mutex);
-	return entry ? 0 : -ENOENT;
+	return entry ? 0 : -EOPNOTSUPP;
 }
 
 /* Fill in the operation at @info->index. */
