@@ -32,12 +32,14 @@ static int fjq_req_run_killable(struct fjq_worker *w, struct fjq_task *task)
 static int fjq_req_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct fjq_req *req = container_of(task, struct fjq_req, root);
+	int err;
 
 	if (!fjq_req_lent(req))
 		return fjq_req_call(w, req);
 	/* This thread keeps the descriptor open, so no close() would ever cancel the job. */
 	fjq_task_init(&req->killable, fjq_req_run_killable);
-	return fjq_invoke_killable(req->pool, &req->killable);
+	err = fjq_invoke_killable(req->pool, &req->killable);
+	return err == -EINTR ? -ECANCELED : err;
 }
 
 static int fjq_req_step(struct fjq_worker *w, struct fjq_completer *c)
