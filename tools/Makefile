@@ -6,11 +6,11 @@ VERSION := $(shell sed -n 's/^MODULE_VERSION("\(.*\)");/\1/p' ../fjq/main.c)
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wshadow
-FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFJQ_VERSION='"$(VERSION)"' \
+FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFJQ_VERSION='"$(VERSION)"' \
 	-I../include/uapi -Ilibfjq $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = mkdir -p $(@D) && $(CC) $(FLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
 
-LIB := libfjq/libfjq.c libfjq/libfjq.h ../include/uapi/linux/fjq.h
+LIB := $(wildcard libfjq/*.[ch]) ../include/uapi/linux/fjq.h
 SELFTESTS := $(wildcard selftests/device/*.[ch]) $(LIB)
 
 all: $(O)/fjqctl $(O)/libfjq.so.1
@@ -27,13 +27,13 @@ $(O)/digest: samples/digest.c $(LIB)
 	$(LINK)
 
 $(O)/selftests: $(SELFTESTS)
-	$(LINK) -pthread
+	$(LINK)
 
 $(O)/selftests32: $(SELFTESTS)
-	$(LINK) -pthread -m32 -idirafter /usr/include/x86_64-linux-gnu
+	$(LINK) -m32 -idirafter /usr/include/x86_64-linux-gnu
 
 $(O)/fuzz-ioctl: fuzz/ioctl.c $(LIB)
-	$(LINK) -pthread
+	$(LINK)
 
 $(O)/fuzz-numbers: CC = clang
 $(O)/fuzz-numbers: override LDFLAGS = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
@@ -41,6 +41,6 @@ $(O)/fuzz-numbers: fuzz/numbers.c fjqctl/numbers.c fjqctl/fjqctl.h
 	$(LINK)
 
 $(O)/bench-device: bench/device.c $(LIB)
-	$(LINK) -pthread
+	$(LINK)
 
 .PHONY: all

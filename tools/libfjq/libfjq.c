@@ -14,10 +14,25 @@
 static_assert(sizeof(struct fjq_op_info) == 1784, "layout");
 static_assert(sizeof(struct fjq_request) == 504, "layout");
 static_assert(sizeof(struct fjq_wait) == 368, "layout");
+static_assert(sizeof(struct fjq_long_request) == 568, "layout");
+static_assert(sizeof(struct fjq_long_result) == 360, "layout");
+static_assert(sizeof(struct fjq_wait_many) == 40, "layout");
 
 static int call(int fd, unsigned long cmd, void *arg)
 {
-	return ioctl(fd, cmd, arg) ? -errno : 0;
+	int ret = ioctl(fd, cmd, arg);
+
+	return ret < 0 ? -errno : ret;
+}
+
+static uint64_t deadline_after(int timeout_ms)
+{
+	struct timespec now;
+
+	if (timeout_ms <= 0)
+		return timeout_ms ? FJQ_NO_DEADLINE : 0;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (now.tv_sec * 1000ULL + timeout_ms) * 1000000 + now.tv_nsec;
 }
 
 int fjq_open(void)
@@ -64,6 +79,13 @@ int fjq_find_op(int fd, const char *name, struct fjq_op_info *op)
 	return err;
 }
 
+int fjq_get_outputs(int fd, const char *op, struct fjq_output_info *info)
+{
+	memset(info, 0, sizeof(*info));
+	memcpy(info->op, op, strnlen(op, sizeof(info->op)));
+	return call(fd, FJQ_IOC_OUTPUT_INFO, info);
+}
+
 void fjq_request_init(struct fjq_request *request, const char *op)
 {
 	memset(request, 0, sizeof(*request));
@@ -92,6 +114,14 @@ void fjq_request_file(struct fjq_request *request, unsigned int index, int file,
 	request->buffers[index] = (struct fjq_buffer) { FJQ_BUFFER_FILE, file, offset, length };
 }
 
+void fjq_request_output(struct fjq_long_request *request, unsigned int index, void *memory,
+			size_t capacity)
+{
+	assert(index < FJQ_MAX_OUTPUTS);
+	request->outputs[index] =
+		(struct fjq_buffer) { FJQ_BUFFER_MEMORY, 0, (uintptr_t)memory, capacity };
+}
+
 int fjq_run(int fd, struct fjq_request *request)
 {
 	return call(fd, FJQ_IOC_RUN, request);
@@ -106,20 +136,64 @@ int fjq_wait(int fd, uint64_t id, int timeout_ms, struct fjq_result *result)
 {
 	struct fjq_wait wait = {
 		.id = id,
-		.deadline_ns = timeout_ms < 0 ? FJQ_NO_DEADLINE : 0,
+		.deadline_ns = deadline_after(timeout_ms),
 		.result = { .usage = result->usage, .nr_usage = result->nr_usage },
 	};
-	struct timespec now;
-	int err;
+	int err = call(fd, FJQ_IOC_WAIT, &wait);
 
-	if (timeout_ms > 0) {
-		clock_gettime(CLOCK_MONOTONIC, &now);
-		wait.deadline_ns = (now.tv_sec * 1000ULL + timeout_ms) * 1000000 + now.tv_nsec;
-	}
-	err = call(fd, FJQ_IOC_WAIT, &wait);
 	if (!err)
 		*result = wait.result;
 	return err;
+}
+
+int fjq_submit_many(int fd, struct fjq_long_request *requests, unsigned int count)
+{
+	struct fjq_submit_many submit = { .requests = (uintptr_t)requests, .count = count };
+
+	return call(fd, FJQ_IOC_SUBMIT_MANY, &submit);
+}
+
+int fjq_wait_many(int fd, struct fjq_long_result *results, unsigned int count, unsigned int least,
+		  int timeout_ms)
+{
+	struct fjq_wait_many wait = {
+		.results = (uintptr_t)results,
+		.count = count,
+		.least = least,
+		.deadline_ns = deadline_after(timeout_ms),
+	};
+
+	return call(fd, FJQ_IOC_WAIT_MANY, &wait);
+}
+
+int fjq_run_long(int fd, struct fjq_long_request *request)
+{
+	struct fjq_result *result = &request->request.result;
+	struct fjq_long_result end = {
+		.result = { .usage = result->usage, .nr_usage = result->nr_usage },
+	};
+	struct fjq_wait_many wait = {
+		.results = (uintptr_t)&end,
+		.count = 1,
+		.least = 1,
+		.deadline_ns = FJQ_NO_DEADLINE,
+	};
+	int ret = fjq_submit_many(fd, request, 1);
+
+	if (ret < 0)
+		return ret;
+	if (!result->id)
+		return result->status;
+
+	wait.id = result->id;
+	do {
+		ret = call(fd, FJQ_IOC_WAIT_MANY, &wait);
+	} while (ret == -EINTR);
+	if (ret < 0)
+		return ret;
+	*result = end.result;
+	memcpy(request->output_lengths, end.output_lengths, sizeof(end.output_lengths));
+	return result->status;
 }
 
 int fjq_cancel(int fd, uint64_t id)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libfjq: the ioctls of /dev/fjq as functions.  It keeps no state, so threads may
+ * libfjq: the ioctls of /dev/fjq as functions.  It keeps no state but a loan's, so threads may
  * share a descriptor.  Every function that returns int fails with a negative errno.
  */
 #ifndef LIBFJQ_H
@@ -32,6 +32,32 @@ int fjq_open(void);
  */
 const char *fjq_open_error(int err);
 
+struct fjq_loan;
+
+/**
+ * fjq_lend() - have a descriptor's jobs run on new threads of this process
+ * @fd: from fjq_open(), with no jobs yet
+ * @nr_threads: Up to FJQ_MAX_LENT.  0 means one for each CPU in the caller's affinity mask,
+ *	but no more than the tightest cpu.max of its cgroup and those above allows, rounded up.
+ * @loan: gets what fjq_end_loan() takes, or NULL after a failure
+ *
+ * The threads inherit the caller's cgroup, affinity, priority and credentials.  They block
+ * every signal, so no handler runs on them, but they stop and die with the process.
+ *
+ * Return: 0.  -EBUSY if @fd has jobs or a loan.  -EAGAIN if the threads cannot be made, after
+ * which @fd takes no more jobs.
+ */
+int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan);
+
+/**
+ * fjq_end_loan() - cancel a descriptor's jobs, and wait for its threads to exit
+ * @loan: from fjq_lend(), or NULL; it is freed
+ *
+ * Call this before closing the descriptor, which takes no more jobs.  A process that is about
+ * to exit need not.  In the child of a fork(), it leaves the parent's loan alone.
+ */
+void fjq_end_loan(struct fjq_loan *loan);
+
 /**
  * fjq_get_info() - read the device's version and limits
  * @fd: from fjq_open()
@@ -62,6 +88,16 @@ int fjq_get_op(int fd, unsigned int index, struct fjq_op_info *op);
 int fjq_find_op(int fd, const char *name, struct fjq_op_info *op);
 
 /**
+ * fjq_get_outputs() - describe the buffers that an operation can return
+ * @fd: from fjq_open()
+ * @op: the operation's name
+ * @info: gets the description
+ *
+ * Return: 0, or an error if there is no such operation.
+ */
+int fjq_get_outputs(int fd, const char *op, struct fjq_output_info *info);
+
+/**
  * fjq_request_init() - begin a request
  * @request: is cleared
  * @op: the operation's name; the device refuses one that is too long
@@ -87,7 +123,7 @@ void fjq_request_memory(struct fjq_request *request, unsigned int index, const v
 			size_t length);
 
 /**
- * fjq_request_file() - give part of a regular file as a buffer
+ * fjq_request_file() - give part of a regular file or block device as a buffer
  * @request: from fjq_request_init()
  * @index: its position, below FJQ_MAX_BUFFERS
  * @file: a descriptor, which may be closed once the request is submitted
@@ -96,6 +132,17 @@ void fjq_request_memory(struct fjq_request *request, unsigned int index, const v
  */
 void fjq_request_file(struct fjq_request *request, unsigned int index, int file, uint64_t offset,
 		      uint64_t length);
+
+/**
+ * fjq_request_output() - ask for one of the buffers that an operation can return
+ * @request: zeroed, and then its member of that name given to fjq_request_init()
+ * @index: the output's position, below FJQ_MAX_OUTPUTS
+ * @memory: pinned while the job runs
+ * @capacity: In bytes.  If that is too few, even 0, the status is -EMSGSIZE and the
+ *	output_lengths say how many are needed.
+ */
+void fjq_request_output(struct fjq_long_request *request, unsigned int index, void *memory,
+			size_t capacity);
 
 /**
  * fjq_run() - run a job and wait for it; only a fatal signal interrupts this
@@ -127,6 +174,39 @@ int fjq_submit(int fd, struct fjq_request *request);
  * -ENOENT if there is no such job.
  */
 int fjq_wait(int fd, uint64_t id, int timeout_ms, struct fjq_result *result);
+
+/**
+ * fjq_submit_many() - start several jobs with one system call
+ * @fd: from fjq_open()
+ * @requests: each one's result gets the job's id; or 0, a status and a message if it is refused
+ * @count: from 1 to FJQ_MAX_BATCH
+ *
+ * Return: How many were dealt with, whether accepted or refused.
+ */
+int fjq_submit_many(int fd, struct fjq_long_request *requests, unsigned int count);
+
+/**
+ * fjq_wait_many() - collect several jobs with one system call
+ * @fd: from fjq_open()
+ * @results: filled in the order that the jobs finished; prepare each as for fjq_wait()
+ * @count: from 1 to FJQ_MAX_BATCH
+ * @least: wait until this many have finished, or all that there are; from 1 to @count
+ * @timeout_ms: negative to wait for ever
+ *
+ * Return: How many were collected, which after a time-out or a signal may be fewer than
+ * @least.  If none was, an error as from fjq_wait().
+ */
+int fjq_wait_many(int fd, struct fjq_long_result *results, unsigned int count, unsigned int least,
+		  int timeout_ms);
+
+/**
+ * fjq_run_long() - run a job that may return buffers, and wait for it through any signal
+ * @fd: from fjq_open(); no other thread may be collecting FJQ_ANY_JOB from it
+ * @request: its result and output_lengths are filled in
+ *
+ * Return: 0, or why the request was refused or the job failed.
+ */
+int fjq_run_long(int fd, struct fjq_long_request *request);
 
 /**
  * fjq_cancel() - ask a job to stop; it must still be collected
