@@ -14,10 +14,13 @@ _fjqctl() {
 	2:run:*) choices=$("$1" ops 2>/dev/null | cut -d' ' -f1) ;;
 	*:-*)
 		case ${COMP_WORDS[1]} in
-		verity) choices='--hash-alg --block-size --salt --compact --stats --json' ;;
-		sum|scan|sort) choices='--binary --stats --json' ;;
-		crc32c|run) choices='--stats --json' ;;
-		ops) choices='--json' ;;
+		verity) choices='--hash-alg --block-size --salt --compact --out-merkle-tree
+			--out-descriptor --for-builtin-sig --recursive --files0-from --own-threads
+			--stats --json' ;;
+		crc32c) choices='--recursive --files0-from --own-threads --stats --json' ;;
+		sum|scan|sort) choices='--binary --own-threads --stats --json' ;;
+		run) choices='--own-threads --stats --json' ;;
+		ops) choices='--all --json' ;;
 		top) choices='--interval --count --json' ;;
 		trace) choices='--output' ;;
 		esac

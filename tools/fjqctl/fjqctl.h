@@ -17,6 +17,14 @@ struct options {
 	bool stats;
 	bool json;
 	bool compact;
+	bool for_builtin_sig;
+	bool recursive;
+	bool all;
+	bool own_threads;
+	unsigned int nr_threads;	/* of its own; 0 leaves that to libfjq */
+	const char *files0_from;
+	const char *out_merkle_tree;
+	const char *out_descriptor;
 	const char *hash_alg;
 	const char *block_size;
 	const char *salt;
@@ -28,8 +36,9 @@ struct options {
 
 extern struct options options;
 
+bool parse_number(const char *text, uint64_t *value);
+uint64_t parse_range(const char *what, const char *text, uint64_t min, uint64_t max);
 uint64_t parse_count(const char *what, const char *text);
-int open_device(void);
 
 /* The commands.  Each takes its operands, which end with NULL, and returns the exit status. */
 
@@ -43,7 +52,18 @@ int run_main(char **operands);
 int top_main(char **operands);
 int trace_main(char **operands);
 
+/* device.c */
+
+int open_device(void);
+int device_check(int ret, const char *what);
+void device_advise(int err);
+
 /* batch.c */
+
+struct bytes {
+	void *memory;			/* from malloc(), or NULL */
+	size_t length;
+};
 
 struct job {
 	const char *name;		/* of its input, or NULL */
@@ -52,6 +72,11 @@ struct job {
 	void *memory;			/* a mapping that it owns, or NULL */
 	size_t length;			/* of @memory */
 	bool failed;			/* the result's message says why */
+	char *path;			/* what @name begins as, which it owns */
+	bool found;			/* by -r, as a regular file */
+	bool quick;			/* its file was opened and not examined */
+	uint64_t id;			/* while the device has it; otherwise 0 */
+	struct bytes outputs[FJQ_MAX_OUTPUTS];
 };
 
 /* Jobs that are submitted together and printed in order. */
@@ -63,15 +88,46 @@ struct batch {
 	bool (*prepare)(const struct batch *batch, struct job *job);
 	void (*print)(const struct batch *batch, const struct job *job);
 	const void *data;		/* for those two */
+	bool whole_files;		/* @prepare does nothing but input_file() for buffer 0 */
+	struct {
+		const char *name;	/* of its file, or NULL if it is not wanted */
+		bool overlaid;		/* each job's bytes go at the start, not after the last's */
+	} outputs[FJQ_MAX_OUTPUTS];
 };
 
 void batch_init(struct batch *batch, const char *op);
 int batch_run(const struct batch *batch);
 PRINTF(2, 3) bool job_fail(struct job *job, const char *fmt, ...);
 
-/* input.c: each returns false after job_fail(). */
+/* names.c */
+
+struct names {
+	char **operands;		/* that are left, or NULL */
+	FILE *list;			/* of --files0-from, until its end */
+	char **stack;			/* of paths that -r has yet to visit */
+	size_t depth, room;
+};
+
+void names_init(struct names *names, char **operands);
+bool names_next(struct names *names, struct job *job);
+
+/* outfile.c */
+
+void outfile_check(const char *name);
+void outfile_add(struct bytes *kept, size_t at, struct bytes *more);
+bool outfile_save(const char *name, const struct bytes *bytes);
+
+/* progress.c */
+
+void progress_draw(int device, uint64_t id);
+void progress_erase(void);
+
+/* input.c */
 
 char **or_stdin(char **names);
+void input_quickly(struct job *job);
+bool input_is_generated(const char *name);
+/* These three return false after job_fail(). */
 bool input_file(struct job *job, unsigned int buffer, const char *name);
 bool input_append(struct job *job, unsigned int buffer, const char *name, bool numbers);
 bool input_map(struct job *job, unsigned int buffer);
@@ -88,9 +144,11 @@ unsigned long timeline_write(FILE *trace, FILE *out);
 
 PRINTF(1, 2) void complain(const char *fmt, ...);
 _Noreturn PRINTF(2, 3) void die(int status, const char *fmt, ...);
+__attribute__((__returns_nonnull__)) void *must(void *allocated);
 void print_json_string(FILE *out, const char *text);
 void print_hex(const uint8_t *bytes, size_t len);
 void print_values(const struct batch *batch, const struct job *job);
 void print_stats(const struct job *job);
+void print_job(const struct batch *batch, const struct job *job);
 
 #endif /* FJQCTL_H */

@@ -3,14 +3,28 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "fjqctl.h"
 
 #define MAX_SALT	32
+#define MAX_BLOCK	(1 << 20)
 
 static bool hash_prepare(const struct batch *batch, struct job *job)
 {
 	return input_file(job, 0, job->name);
+}
+
+/* What a built-in signature signs: the kernel's struct fsverity_formatted_digest. */
+static void print_for_signing(const struct job *job)
+{
+	const struct fjq_result *result = &job->request.result;
+
+	print_hex((const uint8_t *)"FSVerity", 8);
+	/* Two little-endian numbers of 16 bits. */
+	printf("%02llx00%02x00", job->request.args[FJQ_VERITY_HASH], result->data_len);
+	print_hex(result->data, result->data_len);
 }
 
 static void verity_print(const struct batch *batch, const struct job *job)
@@ -21,14 +35,36 @@ static void verity_print(const struct batch *batch, const struct job *job)
 	if (options.json) {
 		printf(", \"hash_alg\": \"%s\"", algorithm);
 		print_values(batch, job);
-	} else if (options.compact) {
-		print_hex(result->data, result->data_len);
-		putchar('\n');
-	} else {
-		printf("%s:", algorithm);
-		print_hex(result->data, result->data_len);
-		printf(" %s\n", job->name);
+		if (options.for_builtin_sig) {
+			fputs(", \"for_builtin_sig\": \"", stdout);
+			print_for_signing(job);
+			putchar('"');
+		}
+		return;
 	}
+	if (options.for_builtin_sig) {
+		print_for_signing(job);
+	} else {
+		if (!options.compact)
+			printf("%s:", algorithm);
+		print_hex(result->data, result->data_len);
+	}
+	if (options.compact)
+		putchar('\n');
+	else
+		printf(" %s\n", job->name);
+}
+
+/* A block of the tree holds at least two digests. */
+static uint64_t parse_block_size(const char *text, unsigned int digest_size)
+{
+	uint64_t size;
+
+	if (!parse_number(text, &size) || size < 2 * digest_size || size > MAX_BLOCK ||
+	    (size & (size - 1)))
+		die(EXIT_USAGE, "--block-size must be a number of bytes, a power of two from %u to %d, not '%s'",
+		    2 * digest_size, MAX_BLOCK, text);
+	return size;
 }
 
 static size_t parse_salt(const char *hex, uint8_t *salt)
@@ -42,11 +78,21 @@ static size_t parse_salt(const char *hex, uint8_t *salt)
 	return digits / 2;
 }
 
+/* As a file, which unlike memory need not be pinned and mapped again for every job. */
+static void give_salt(struct batch *batch, const uint8_t *salt, size_t size)
+{
+	int fd = memfd_create("salt", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, salt, size) != (ssize_t)size)
+		die(EXIT_FAILURE, "cannot keep the salt: %m");
+	fjq_request_file(&batch->request, FJQ_VERITY_SALT, fd, 0, size);
+}
+
 int verity_main(char **operands)
 {
-	uint64_t block_size = parse_count("--block-size", options.block_size ?: "4096");
 	const char *algorithm = options.hash_alg ?: "sha256";
 	bool sha512 = !strcmp(algorithm, "sha512");
+	uint64_t block_size = parse_block_size(options.block_size ?: "4096", sha512 ? 64 : 32);
 	uint8_t salt[MAX_SALT];
 	size_t salt_size = parse_salt(options.salt ?: "", salt);
 	struct batch batch;
@@ -56,9 +102,15 @@ int verity_main(char **operands)
 	batch_init(&batch, "verity");
 	fjq_request_arg(&batch.request, FJQ_VERITY_HASH, sha512 ? FJQ_HASH_SHA512 : FJQ_HASH_SHA256);
 	fjq_request_arg(&batch.request, FJQ_VERITY_BLOCK_SIZE, block_size);
-	fjq_request_memory(&batch.request, FJQ_VERITY_SALT, salt, salt_size);
+	if (salt_size)
+		give_salt(&batch, salt, salt_size);
+	/* Given several files, fsverity writes each tree over the last, but appends descriptors. */
+	batch.outputs[FJQ_VERITY_TREE].name = options.out_merkle_tree;
+	batch.outputs[FJQ_VERITY_TREE].overlaid = true;
+	batch.outputs[FJQ_VERITY_DESCRIPTOR].name = options.out_descriptor;
 	batch.names = or_stdin(operands);
 	batch.prepare = hash_prepare;
+	batch.whole_files = true;
 	batch.print = verity_print;
 	batch.data = algorithm;
 	return batch_run(&batch);
@@ -92,6 +144,7 @@ int crc32c_main(char **operands)
 	batch_init(&batch, "crc32c");
 	batch.names = or_stdin(operands);
 	batch.prepare = hash_prepare;
+	batch.whole_files = true;
 	batch.print = crc32c_print;
 	return batch_run(&batch);
 }

@@ -3,10 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "fjqctl.h"
@@ -18,23 +23,83 @@ char **or_stdin(char **names)
 	return *names ? names : just_stdin;
 }
 
-/* Returns a descriptor, or -1. */
-static int input_open(struct job *job, const char *name, struct stat *st)
+/* What -r found may have been replaced since, by a link or by a FIFO that would block. */
+static int open_flags(const struct job *job)
+{
+	return O_RDONLY | O_CLOEXEC | O_NOCTTY | (job->found ? O_NOFOLLOW | O_NONBLOCK : 0);
+}
+
+/*
+ * Make the job's file its first buffer, with no system call but open().  If that fails, or for
+ * standard input, the device refuses the descriptor -1, and input_file() gets its turn.
+ *
+ * Opening a FIFO must not wait for its writer, who may be waiting for us to read an earlier one.
+ */
+void input_quickly(struct job *job)
+{
+	if (strcmp(job->name, "-"))
+		job->files[0] = open(job->name, open_flags(job) | O_NONBLOCK);
+	job->request.buffers[0] =
+		(struct fjq_buffer) { .type = FJQ_BUFFER_WHOLE_FILE, .fd = job->files[0] };
+	job->quick = true;
+}
+
+/* Undo input_quickly()'s O_NONBLOCK.  Until it has had a writer, a FIFO reads as empty. */
+static void make_blocking(int fd, const struct stat *st)
+{
+	if (S_ISFIFO(st->st_mode))
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1));
+	fcntl(fd, F_SETFL, 0);
+}
+
+/* Returns a descriptor, or -1.  It is @fd, unless that is -1. */
+static int input_open(struct job *job, const char *name, int fd, struct stat *st)
 {
 	bool is_stdin = !strcmp(name, "-");
-	int fd = is_stdin ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
+	if (fd < 0)
+		fd = is_stdin ? dup(STDIN_FILENO) : open(name, open_flags(job));
 	if (fd < 0 || fstat(fd, st))
 		job_fail(job, "%m");
+	else if (is_stdin && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY)
+		job_fail(job, "standard input is closed, or not open for reading");
 	else if (S_ISDIR(st->st_mode))
 		job_fail(job, "is a directory, not a regular file; name the files in it");
-	else if (!is_stdin && (S_ISCHR(st->st_mode) || S_ISBLK(st->st_mode)))
+	else if (job->found && !S_ISREG(st->st_mode))
+		job_fail(job, "is no longer a regular file");
+	else if (!is_stdin && S_ISCHR(st->st_mode))
 		job_fail(job, "is a device, not a regular file; pipe in the part that you want");
 	else
 		return fd;
 	if (fd >= 0)
 		close(fd);
 	return -1;
+}
+
+/*
+ * Is this file of @size bytes made up as it is read?  Then the device cannot read it: sysfs
+ * claims a page for each file, and those in /proc that have a size take only read().
+ */
+static bool is_generated(int fd, off_t size)
+{
+	struct statfs fs;
+
+	return !pread(fd, &(char){ 0 }, 1, size - 1) ||
+	       (!fstatfs(fd, &fs) && fs.f_type == PROC_SUPER_MAGIC);
+}
+
+/* This tells such a file from one that really shrank while the device read it. */
+bool input_is_generated(const char *name)
+{
+	int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	struct stat st;
+	bool generated;
+
+	if (fd < 0)
+		return false;
+	generated = !fstat(fd, &st) && st.st_size && is_generated(fd, st.st_size);
+	close(fd);
+	return generated;
 }
 
 /* A pipe may be larger than memory, so its bytes go to a file without a name. */
@@ -90,20 +155,30 @@ static bool spool(struct job *job, unsigned int buffer, int fd, bool numbers)
 	return !job->failed;
 }
 
-/* Make the bytes of @name a file buffer. */
+/* Make the bytes of @name a file buffer.  input_quickly() may have opened it already. */
 bool input_file(struct job *job, unsigned int buffer, const char *name)
 {
+	int early = job->files[buffer], fd;
+	uint64_t size = 0;
 	struct stat st;
-	int fd = input_open(job, name, &st);
 	off_t start;
 
+	job->files[buffer] = -1;
+	fd = input_open(job, name, early, &st);
 	if (fd < 0)
 		return false;
-	/* A file in /proc says that it is empty, so read those as pipes. */
+	if (S_ISREG(st.st_mode)) {
+		size = st.st_size;
+	} else if (S_ISBLK(st.st_mode) && (ioctl(fd, BLKGETSIZE64, &size) || !size)) {
+		close(fd);
+		return job_fail(job, "is a block device with nothing in it");
+	}
+
+	/* Most files in /proc say that they are empty, so read those as pipes too. */
 	start = lseek(fd, 0, SEEK_CUR);
-	if (S_ISREG(st.st_mode) && start >= 0 && start < st.st_size) {
+	if (start >= 0 && (uint64_t)start < size && !is_generated(fd, size)) {
 		job->files[buffer] = fd;
-		fjq_request_file(&job->request, buffer, fd, start, st.st_size - start);
+		fjq_request_file(&job->request, buffer, fd, start, size - start);
 		return true;
 	}
 	if (!pread(fd, &(char){ 0 }, 1, start)) {
@@ -112,6 +187,8 @@ bool input_file(struct job *job, unsigned int buffer, const char *name)
 		return true;
 	}
 
+	if (early >= 0)
+		make_blocking(fd, &st);
 	job->files[buffer] = spool_create();
 	if (job->files[buffer] >= 0)
 		return spool(job, buffer, fd, false);
@@ -130,7 +207,7 @@ bool input_append(struct job *job, unsigned int buffer, const char *name, bool n
 		job->files[buffer] = memfd_create("fjqctl", MFD_CLOEXEC);
 	if (job->files[buffer] < 0)
 		return job_fail(job, "%m");
-	fd = input_open(job, name, &st);
+	fd = input_open(job, name, -1, &st);
 	return fd >= 0 && spool(job, buffer, fd, numbers);
 }
 

@@ -48,6 +48,7 @@ int sum_main(char **operands)
 	integers_init(&batch, "sum");
 	batch.names = or_stdin(operands);
 	batch.prepare = sum_prepare;
+	batch.whole_files = options.binary;
 	return batch_run(&batch);
 }
 

@@ -3,10 +3,13 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fjqctl.h"
 
@@ -18,12 +21,15 @@ static const char help[] =
 "\n"
 "  verity [FILE]...   the fs-verity digest, as \"fsverity digest\" prints it\n"
 "      --hash-alg=sha256|sha512  --block-size=BYTES  --salt=HEX  --compact\n"
+"      --out-merkle-tree=FILE  --out-descriptor=FILE  --for-builtin-sig\n"
 "  crc32c [FILE]...   the CRC-32C\n"
+"      Both take -r, --recursive for directories, and --files0-from=LIST.\n"
 "  sum [FILE]...      the count, exact sum, least and greatest of each file's integers\n"
 "  scan [FILE]...     the running totals of all the integers\n"
 "  sort [FILE]...     all the integers, the least first\n"
 "      One signed 64-bit decimal a line, or with --binary=s32|u32|s64|u64 a raw array.\n"
 "  ops                list the operations that the kernel offers\n"
+"      --all also lists the files that they can write\n"
 "  run OP [NAME=VALUE]... [FILE]...\n"
 "                     run any of them\n"
 "  top                watch the workers\n"
@@ -31,6 +37,7 @@ static const char help[] =
 "  trace -- COMMAND   record a timeline for Perfetto\n"
 "      -o, --output=FILE (default: fjq-trace.json)\n"
 "\n"
+"  --own-threads[=N]  work on this process's threads, so that its limits apply\n"
 "  --stats            add the time, CPU time, and each worker's tasks and steals\n"
 "  --json             print one JSON object a line\n"
 "  -h, --help         -V, --version\n"
@@ -52,10 +59,21 @@ static const struct option long_options[] = {
 	{ "hash-alg", required_argument, NULL, 'a' },
 	{ "block-size", required_argument, NULL, 'b' },
 	{ "salt", required_argument, NULL, 'S' },
+	{ "out-merkle-tree", required_argument, NULL, 'M' },
+	{ "out-descriptor", required_argument, NULL, 'D' },
+	{ "for-builtin-sig", no_argument, NULL, 'G' },
+	{ "recursive", no_argument, NULL, 'r' },
+	{ "files0-from", required_argument, NULL, '0' },
+	{ "own-threads", optional_argument, NULL, 'T' },
+	{ "all", no_argument, NULL, 'A' },
 	{ "binary", required_argument, NULL, 'B' },
 	{ "interval", required_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "output", required_argument, NULL, 'o' },
+	/* Short forms of --output that scripts may use, and that would be ambiguous. */
+	{ "out", required_argument, NULL, 'o' },
+	{ "ou", required_argument, NULL, 'o' },
+	{ "o", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ }
@@ -66,36 +84,56 @@ static const struct command {
 	int (*main)(char **operands);
 	const char *accepts;	/* of the letters above */
 } commands[] = {
-	{ "verity", verity_main, "sjcabS" },
-	{ "crc32c", crc32c_main, "sj" },
-	{ "sum", sum_main, "sjB" },
-	{ "scan", scan_main, "sjB" },
-	{ "sort", sort_main, "sjB" },
-	{ "ops", ops_main, "j" },
-	{ "run", run_main, "sj" },
+	{ "verity", verity_main, "TsjcabSMDGr0" },
+	{ "crc32c", crc32c_main, "Tsjr0" },
+	{ "sum", sum_main, "TsjB" },
+	{ "scan", scan_main, "TsjB" },
+	{ "sort", sort_main, "TsjB" },
+	{ "ops", ops_main, "jA" },
+	{ "run", run_main, "Tsj" },
 	{ "top", top_main, "jin" },
 	{ "trace", trace_main, "o" },
 };
 
-uint64_t parse_count(const char *what, const char *text)
+bool parse_number(const char *text, uint64_t *value)
 {
-	uint64_t value;
 	char *end;
 
 	errno = 0;
-	value = strtoull(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno)
-		die(EXIT_USAGE, "%s must be a number from 0 to 2^64 - 1, not '%s'", what, text);
+	*value = strtoull(text, &end, 10);
+	return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+uint64_t parse_range(const char *what, const char *text, uint64_t min, uint64_t max)
+{
+	uint64_t value;
+
+	if (!parse_number(text, &value) || value < min || value > max)
+		die(EXIT_USAGE, "%s must be a number from %" PRIu64 " to %" PRIu64 ", not '%s'", what,
+		    min, max, text);
 	return value;
 }
 
-int open_device(void)
+uint64_t parse_count(const char *what, const char *text)
 {
-	int device = fjq_open();
+	return parse_range(what, text, 0, UINT64_MAX);
+}
 
-	if (device < 0)
-		die(EXIT_FAILURE, "%s", fjq_open_error(device));
-	return device;
+static void setup_streams(void)
+{
+	static char buffer[65536];
+
+	/*
+	 * If one is closed, the next file to be opened would take its place.  Fill it with one
+	 * that is open the wrong way round, so that using it still fails.
+	 */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", O_CLOEXEC | (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY)) < 0)
+			die(EXIT_FAILURE, "/dev/null: %m");
+	}
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 }
 
 static int finish(int status)
@@ -126,6 +164,29 @@ static void take_option(int letter)
 	case 'S':
 		options.salt = optarg;
 		break;
+	case 'M':
+		options.out_merkle_tree = optarg;
+		break;
+	case 'D':
+		options.out_descriptor = optarg;
+		break;
+	case 'G':
+		options.for_builtin_sig = true;
+		break;
+	case 'r':
+		options.recursive = true;
+		break;
+	case '0':
+		options.files0_from = optarg;
+		break;
+	case 'T':
+		options.own_threads = true;
+		if (optarg)
+			options.nr_threads = parse_range("--own-threads", optarg, 1, FJQ_MAX_LENT);
+		break;
+	case 'A':
+		options.all = true;
+		break;
 	case 'B':
 		options.binary = optarg;
 		break;
@@ -154,9 +215,10 @@ int main(int argc, char **argv)
 	bool given[128] = { };
 	int letter;
 
+	setup_streams();
 	/* JSON is UTF-8, whatever the user's locale is. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	while ((letter = getopt_long(argc, argv, "o:hV", long_options, NULL)) != -1) {
+	while ((letter = getopt_long(argc, argv, "o:rhV", long_options, NULL)) != -1) {
 		take_option(letter);
 		given[letter] = true;
 	}
@@ -172,6 +234,8 @@ int main(int argc, char **argv)
 			if (given[o->val] && !strchr(c->accepts, o->val))
 				die(EXIT_USAGE, "%s does not take --%s", c->name, o->name);
 		}
+		if (options.files0_from && argv[optind + 1])
+			die(EXIT_USAGE, "name the files as operands or with --files0-from, not both");
 		return finish(c->main(argv + optind + 1));
 	}
 	die(EXIT_USAGE, "no command '%s'; see fjqctl --help", argv[optind]);

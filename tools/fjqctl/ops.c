@@ -8,7 +8,7 @@
 #define for_each_named(item, array) \
 	for (item = (array); item < (array) + ARRAY_SIZE(array) && item->name[0]; item++)
 
-static void op_print_text(const struct fjq_op_info *op)
+static void op_print_text(const struct fjq_op_info *op, const struct fjq_output_info *info)
 {
 	const struct fjq_buffer_info *buffer;
 	const struct fjq_value_info *value;
@@ -22,6 +22,8 @@ static void op_print_text(const struct fjq_op_info *op)
 		printf("    %s=FILE  %s%s%s\n", buffer->name, buffer->help,
 		       buffer->flags & FJQ_BUFFER_F_OPTIONAL ? " (optional)" : "",
 		       buffer->flags & FJQ_BUFFER_F_IN_PLACE ? " (a changed copy is printed)" : "");
+	for_each_named(buffer, info->outputs)
+		printf("    %s=FILE  %s (optional, written)\n", buffer->name, buffer->help);
 	for_each_named(value, op->values)
 		printf("%s%s", value == op->values ? "    gives " : ", ", value->name);
 	fputs(op->values->name[0] ? "\n" : "", stdout);
@@ -33,7 +35,7 @@ static void open_object(bool first, const char *name, const char *help)
 	print_json_string(stdout, help);
 }
 
-static void op_print_json(const struct fjq_op_info *op)
+static void op_print_json(const struct fjq_op_info *op, const struct fjq_output_info *info)
 {
 	const struct fjq_buffer_info *buffer;
 	const struct fjq_value_info *value;
@@ -56,11 +58,18 @@ static void op_print_json(const struct fjq_op_info *op)
 	fputs("], \"values\": [", stdout);
 	for_each_named(value, op->values)
 		printf("%s\"%s\"", value == op->values ? "" : ", ", value->name);
+	if (options.all)
+		fputs("], \"outputs\": [", stdout);
+	for_each_named(buffer, info->outputs) {
+		open_object(buffer == info->outputs, buffer->name, buffer->help);
+		putchar('}');
+	}
 	puts("]}");
 }
 
 int ops_main(char **operands)
 {
+	struct fjq_output_info info = { };
 	struct fjq_op_info op;
 	int device;
 
@@ -68,10 +77,12 @@ int ops_main(char **operands)
 		die(EXIT_USAGE, "ops takes no operands");
 	device = open_device();
 	for (unsigned int index = 0; !fjq_get_op(device, index, &op); index++) {
+		if (options.all)
+			device_check(fjq_get_outputs(device, op.name, &info), "ask for the outputs");
 		if (options.json)
-			op_print_json(&op);
+			op_print_json(&op, &info);
 		else
-			op_print_text(&op);
+			op_print_text(&op, &info);
 	}
 	return EXIT_SUCCESS;
 }

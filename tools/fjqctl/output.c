@@ -41,6 +41,13 @@ void die(int status, const char *fmt, ...)
 	exit(status);
 }
 
+void *must(void *allocated)
+{
+	if (!allocated)
+		die(EXIT_FAILURE, "out of memory");
+	return allocated;
+}
+
 void print_json_string(FILE *out, const char *text)
 {
 	putc('"', out);
@@ -57,8 +64,12 @@ void print_json_string(FILE *out, const char *text)
 
 void print_hex(const uint8_t *bytes, size_t len)
 {
-	while (len--)
-		printf("%02x", *bytes++);
+	static const char digits[] = "0123456789abcdef";
+
+	for (; len; len--, bytes++) {
+		putchar_unlocked(digits[*bytes >> 4]);
+		putchar_unlocked(digits[*bytes & 15]);
+	}
 }
 
 /* Returns how many bytes of @data the value took. */
@@ -134,4 +145,29 @@ void print_stats(const struct job *job)
 		fprintf(stderr, " %12llu %8llu %12.3f\n", usage[i].tasks, usage[i].steals,
 			usage[i].cpu_ns / 1e6);
 	}
+}
+
+void print_job(const struct batch *batch, const struct job *job)
+{
+	const char *message = job->request.result.message;
+
+	if (job->failed)
+		complain("%s: %s", job->name ?: batch->op.name, message);
+	if (options.json) {
+		printf("{\"op\": \"%s\"", batch->op.name);
+		if (job->name) {
+			fputs(", \"file\": ", stdout);
+			print_json_string(stdout, job->name);
+		}
+		if (job->failed) {
+			fputs(", \"error\": ", stdout);
+			print_json_string(stdout, message);
+		}
+	}
+	if (!job->failed)
+		batch->print(batch, job);
+	if (!job->failed && options.stats)
+		print_stats(job);
+	if (options.json)
+		puts("}");
 }

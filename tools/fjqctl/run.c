@@ -15,11 +15,18 @@ static char *value_for(const char *name, char *operand)
 
 static void take_arg(struct batch *batch, unsigned int index, const char *value)
 {
-	fjq_request_arg(&batch->request, index, parse_count(batch->op.args[index].name, value));
+	const struct fjq_arg_info *arg = &batch->op.args[index];
+	uint64_t number;
+
+	if (!parse_number(value, &number))
+		die(EXIT_USAGE, "%s must be a number from %llu to %llu, not '%s' (%s)", arg->name,
+		    arg->min, arg->max, value, arg->help);
+	fjq_request_arg(&batch->request, index, number);
 }
 
-/* Returns false if @operand names no argument or buffer. */
-static bool take_named(struct batch *batch, char **files, char *operand)
+/* Returns false if @operand names no argument, buffer or output. */
+static bool take_named(struct batch *batch, const struct fjq_output_info *info, char **files,
+		       char *operand)
 {
 	for (int i = 0; i < FJQ_MAX_ARGS; i++) {
 		char *value = value_for(batch->op.args[i].name, operand);
@@ -34,6 +41,14 @@ static bool take_named(struct batch *batch, char **files, char *operand)
 
 		if (value) {
 			files[i] = value;
+			return true;
+		}
+	}
+	for (int i = 0; i < FJQ_MAX_OUTPUTS; i++) {
+		char *value = value_for(info->outputs[i].name, operand);
+
+		if (value) {
+			batch->outputs[i].name = value;
 			return true;
 		}
 	}
@@ -61,11 +76,22 @@ static bool run_prepare(const struct batch *batch, struct job *job)
 	return true;
 }
 
+/* Of the buffer that run_prepare() mapped. */
+static const char *changed_name(const struct batch *batch, const struct job *job)
+{
+	int i = 0;
+
+	while (i < FJQ_MAX_BUFFERS - 1 && (job->request.buffers[i].type != FJQ_BUFFER_MEMORY ||
+					   !job->request.buffers[i].length))
+		i++;
+	return batch->op.buffers[i].name;
+}
+
 static void run_print(const struct batch *batch, const struct job *job)
 {
 	print_values(batch, job);
 	if (job->memory && options.json) {
-		fputs(", \"data\": \"", stdout);
+		printf(", \"%s\": \"", changed_name(batch, job));
 		print_hex(job->memory, job->length);
 		putchar('"');
 	} else if (job->memory) {
@@ -77,14 +103,16 @@ static void run_print(const struct batch *batch, const struct job *job)
 int run_main(char **operands)
 {
 	char *files[FJQ_MAX_BUFFERS] = { };
+	struct fjq_output_info info;
 	unsigned int unnamed = 0;
 	struct batch batch;
 
 	if (!*operands)
 		die(EXIT_USAGE, "run needs an operation; see fjqctl ops");
 	batch_init(&batch, *operands);
+	device_check(fjq_get_outputs(batch.device, batch.op.name, &info), "ask for the outputs");
 	for (char **operand = operands + 1; *operand; operand++) {
-		if (take_named(&batch, files, *operand))
+		if (take_named(&batch, &info, files, *operand))
 			continue;
 		if (strchr(*operand, '=') && !strchr(*operand, '/'))
 			die(EXIT_USAGE, "%s has no argument '%.*s'; see fjqctl ops", batch.op.name,
@@ -105,6 +133,8 @@ int run_main(char **operands)
 			batch.names = or_stdin(operands);
 	}
 	batch.prepare = run_prepare;
+	batch.whole_files = batch.names && !files[1] &&
+			    !(batch.op.buffers[0].flags & FJQ_BUFFER_F_IN_PLACE);
 	batch.print = run_print;
 	batch.data = files;
 	return batch_run(&batch);

@@ -38,9 +38,10 @@ static bool event_parse(const char *line, struct event *event)
 {
 	int used = 0;
 
+	/* The option record-tgid puts a column between the thread's id and the CPU's bracket. */
 	if (strnlen(line, COMM_WIDTH) < COMM_WIDTH ||
-	    sscanf(line + COMM_WIDTH, "-%d [%*d] %lf: fjq_%31[a-z_]: %n", &event->pid, &event->us,
-		   event->name, &used) != 3 || !used)
+	    sscanf(line + COMM_WIDTH, "-%d%*[^[][%*d] %lf: fjq_%31[a-z_]: %n", &event->pid,
+		   &event->us, event->name, &used) != 3 || !used)
 		return false;
 	snprintf(event->comm, sizeof(event->comm), "%.*s", COMM_WIDTH, line);
 	event->us *= 1e6;

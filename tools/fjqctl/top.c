@@ -91,13 +91,13 @@ static void screen_print(const struct sample *now, const struct sample *before)
 
 int top_main(char **operands)
 {
-	uint64_t ms = parse_count("--interval", options.interval ?: "1000");
+	uint64_t ms = parse_range("--interval", options.interval ?: "1000", 1, UINT64_MAX);
 	uint64_t screens = options.count ? parse_count("--count", options.count) : UINT64_MAX;
 	struct timespec pause = { ms / 1000, ms % 1000 * 1000000 };
 	struct sample samples[2] = { };
 
-	if (*operands || !ms)
-		die(EXIT_USAGE, "top takes no operands, and an --interval of at least 1");
+	if (*operands)
+		die(EXIT_USAGE, "top takes no operands");
 	sample_take(&samples[1]);
 	for (uint64_t n = 0; n < screens && !fflush(stdout); n++) {
 		nanosleep(&pause, NULL);

@@ -44,6 +44,24 @@ static void instance_set(const char *name, const char *value)
 		die(EXIT_FAILURE, "cannot set the trace's %s: %m", name);
 }
 
+/* An instance inherits the machine's options, and these would change how its lines read. */
+static void instance_plain_lines(void)
+{
+	static const char * const unwanted[] = {
+		"options/irq-info", "options/latency-format", "options/raw", "options/hex",
+		"options/bin", "options/fields",
+	};
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(unwanted); i++) {
+		/* Older kernels do not have them all. */
+		snprintf(path, sizeof(path), "%s/%s", instance, unwanted[i]);
+		if (!access(path, F_OK))
+			instance_set(unwanted[i], "0");
+	}
+	instance_set("trace_options", "context-info");
+}
+
 static void instance_create(void)
 {
 	snprintf(instance, sizeof(instance), TRACEFS "/instances/fjqctl-%d", getpid());
@@ -53,7 +71,7 @@ static void instance_create(void)
 	atexit(instance_remove);
 	instance_set("buffer_size_kb", BUFFER_KB);
 	instance_set("trace_clock", "mono");
-	instance_set("trace_options", "noirq-info");
+	instance_plain_lines();
 	instance_set("trace_options", "nooverwrite");
 	instance_set("events/fjq/enable", "1");
 }
