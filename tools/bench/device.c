@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Benchmarks of /dev/fjq, which run in the guest.
- * Usage: bench-device verity|sort|growth|crowd|huge
+ * Usage: bench-device verity|lent|small|sort|growth|crowd|huge
  */
 
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libfjq.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,6 +74,91 @@ static void bench_verity(void)
 	use_cpus("0-1");
 	time_request("verity", "fjq-2", on_file("verity", "data", 256 * MIB));
 	use_cpus("0-N");
+}
+
+/* Both have a thread for each CPU.  Making the threads is not timed, as the workers' is not. */
+static void bench_lent(void)
+{
+	struct fjq_request request = on_file("verity", "data", 256 * MIB);
+	struct fjq_loan *loan;
+	int ret;
+
+	time_request("lent", "workers", request);
+	ret = fjq_lend(device, 0, &loan);
+	if (ret)
+		errx(EXIT_FAILURE, "cannot lend threads: %s", strerror(-ret));
+	time_request("lent", "lent", request);
+	fjq_end_loan(loan);
+}
+
+/* @count files of 1 byte to 8 KiB, 500 to a directory, and a list of them.  Rounds share them. */
+static void make_small_files(const char *list_name, int count)
+{
+	static char bytes[8192];
+	char name[64];
+	FILE *list;
+
+	if (!access(list_name, F_OK))
+		return;
+	list = fopen(list_name, "w");
+	if (!list)
+		err(EXIT_FAILURE, "%s", list_name);
+	for (int i = 0; i < count; i++) {
+		ssize_t size = 1 + i * 2654435761U % sizeof(bytes);
+		int fd;
+
+		snprintf(name, sizeof(name), "small-%d", i / 500);
+		if (i % 500 == 0)
+			mkdir(name, 0777);
+		snprintf(name, sizeof(name), "small-%d/%d", i / 500, i);
+		fd = creat(name, 0666);
+		memset(bytes, i, size);
+		if (fd < 0 || write(fd, bytes, size) != size || close(fd))
+			err(EXIT_FAILURE, "%s", name);
+		fprintf(list, "%s%c", name, '\0');
+	}
+	if (fclose(list))
+		err(EXIT_FAILURE, "%s", list_name);
+}
+
+/* Runs @argv with @list as its standard input, and returns its peak memory in KiB. */
+static long time_command(const char *list, const char *who, char * const *argv)
+{
+	posix_spawn_file_actions_t files;
+	struct rusage usage;
+	double start;
+	int status;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, list, O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	start = now_ns();
+	if (posix_spawnp(&pid, argv[0], &files, NULL, argv, environ) ||
+	    wait4(pid, &status, 0, &usage) < 0 || status)
+		errx(EXIT_FAILURE, "%s failed", argv[0]);
+	printf("%s,%s,ns,%.0f\n", list, who, now_ns() - start);
+	posix_spawn_file_actions_destroy(&files);
+	return usage.ru_maxrss;
+}
+
+static void small_files(const char *list, int count)
+{
+	/* Without -n, xargs would give all of a short list to one process. */
+	static char * const xargs[] = { "xargs", "-0", "-P2", "-n2000", "fsverity", "digest", NULL };
+	static char * const workers[] = { "fjqctl", "verity", "--files0-from=-", NULL };
+	static char * const lent[] = { "fjqctl", "verity", "--files0-from=-", "--own-threads", NULL };
+
+	make_small_files(list, count);
+	time_command(list, "fsverity", xargs);
+	printf("%s,fjq,KiB,%ld\n", list, time_command(list, "fjq", workers));
+	time_command(list, "lent", lent);
+}
+
+static void bench_small(void)
+{
+	small_files("files-4000", 4000);
+	small_files("files-40000", 40000);
 }
 
 static struct fjq_request on_random(const char *op, size_t count)
@@ -146,7 +235,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {
 		{ "verity", bench_verity }, { "sort", bench_sort }, { "growth", bench_growth },
-		{ "crowd", bench_crowd }, { "huge", bench_huge },
+		{ "crowd", bench_crowd }, { "huge", bench_huge }, { "lent", bench_lent },
+		{ "small", bench_small },
 	};
 
 	device = fjq_open();

@@ -148,7 +148,7 @@ static void submit(struct flight *f, struct fjq_long_request *requests, size_t c
 {
 	for (size_t at = 0; at < count;)
 		at += device_check(fjq_submit_many(f->batch->device, requests + at, count - at),
-				   "submit a job");
+				   "start a job");
 }
 
 static void job_submit(struct flight *f, struct job *job)

@@ -149,10 +149,11 @@ void print_stats(const struct job *job)
 
 void print_job(const struct batch *batch, const struct job *job)
 {
+	bool bad_argument = job->request.result.status == -EDOM;
 	const char *message = job->request.result.message;
 
 	if (job->failed)
-		complain("%s: %s", job->name ?: batch->op.name, message);
+		complain("%s: %s", job->name && !bad_argument ? job->name : batch->op.name, message);
 	if (options.json) {
 		printf("{\"op\": \"%s\"", batch->op.name);
 		if (job->name) {

@@ -106,6 +106,7 @@ static int start_threads(struct fjq_loan *loan, unsigned int count)
 
 int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan)
 {
+	struct fjq_lend lend = { };
 	struct fjq_loan *made;
 	int count, err;
 
@@ -120,7 +121,8 @@ int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan)
 		return -ENOMEM;
 	made->fd = fd;
 
-	if (ioctl(fd, FJQ_IOC_LEND, &(struct fjq_lend){ .nr_threads = count })) {
+	lend.nr_threads = count;
+	if (ioctl(fd, FJQ_IOC_LEND, &lend)) {
 		err = -errno;
 		free(made);
 		return err;

@@ -5,7 +5,7 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
-plan 32
+plan 36
 
 head -c 2200000 /dev/urandom >random
 
@@ -49,7 +49,7 @@ fjqctl: nothing: No such file or directory
 e3069283  check
 1'
 # shellcheck disable=SC2046
-is 'more files than go in flight' "$(fjqctl crc32c $(yes 'check empty' | head -n 70) | uniq | wc -l)" 140
+is 'more files than go in flight' "$(fjqctl crc32c $(yes 'check empty' | head -n 110) | uniq | wc -l)" 220
 
 odd=$(printf 'a"b\nc\377')
 cp check "$odd"
@@ -65,7 +65,12 @@ fails 'a directory' 1 'not a regular file' fjqctl verity /
 fails 'a device' 1 'not a regular file' fjqctl verity /dev/zero
 fails 'a wrong algorithm' 2 'sha256 or sha512' fjqctl verity --hash-alg=md5 check
 fails 'a wrong salt' 2 'hex' fjqctl verity --salt=abc check
-fails 'a wrong block size' 1 'power of two' fjqctl verity --block-size=1000 check
+fails 'a wrong block size' 2 'power of two' fjqctl verity --block-size=3000 check
+fails 'a block size with a unit' 2 'from 64 to 1048576' fjqctl verity --block-size=4k check
+fails 'one too small for its hash' 2 'from 128 to' fjqctl verity --hash-alg=sha512 --block-size=64 check
+fails 'a wrong argument is not blamed on the file' 1 'verity: block_size' \
+	fjqctl run verity block_size=3000 check
+fails 'a word for a number' 2 'from 1 to 2*SHA-512' fjqctl run verity hash=sha512 check
 fails 'a block size that is no number' 2 'number' fjqctl verity --block-size=-1 check
 fails "another command's option" 2 'does not take --salt' fjqctl crc32c --salt=00 check
 fails 'an unknown command' 2 '--help' fjqctl md5
