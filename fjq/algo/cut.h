@@ -82,14 +82,14 @@ static __always_inline void fjq_swap(const struct fjq_order *order, void *a, voi
 	} else if (order->exchange) {
 		order->exchange(a, b, left, order->priv);
 	} else {
-		/* Neither the elements nor their size need be aligned. */
+		/* The elements need not be aligned.  On UML, a plain memcpy() would be a call. */
 		for (; left >= sizeof(long); left -= sizeof(long)) {
 			long x, y;
 
-			memcpy(&x, a + left - sizeof(long), sizeof(long));
-			memcpy(&y, b + left - sizeof(long), sizeof(long));
-			memcpy(a + left - sizeof(long), &y, sizeof(long));
-			memcpy(b + left - sizeof(long), &x, sizeof(long));
+			__builtin_memcpy(&x, a + left - sizeof(long), sizeof(long));
+			__builtin_memcpy(&y, b + left - sizeof(long), sizeof(long));
+			__builtin_memcpy(a + left - sizeof(long), &y, sizeof(long));
+			__builtin_memcpy(b + left - sizeof(long), &x, sizeof(long));
 		}
 		while (left--)
 			swap(((u8 *)a)[left], ((u8 *)b)[left]);

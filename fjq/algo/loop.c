@@ -31,6 +31,10 @@
 #define FJQ_CHUNK_FACTOR	16
 /* Within those limits, there are this many chunks for each thread. */
 #define FJQ_LOG_FINE_CHUNKS	8
+/* However cheap the items so far, slow ones may follow, so a chunk has at most this many ... */
+#define FJQ_COARSE_UNITS	1024
+/* ... or else this part of the loop. */
+#define FJQ_COARSE_CHUNKS	128
 /* A shorter measurement is mostly the clock's own cost. */
 #define FJQ_MEASURABLE_NS	NSEC_PER_USEC
 /* Work that is over sooner than this does not repay a wake-up. */
@@ -160,17 +164,17 @@ static void fjq_runner_pace(struct fjq_worker *w, struct fjq_loop_state *state,
 {
 	u64 now = fjq_rough_ns(), ns = now - runner->since_ns;
 	u64 most = min(runner->units, U64_MAX / FJQ_CHUNK_FACTOR) * FJQ_CHUNK_FACTOR;
+	u64 coarse = max_t(u64, state->nr_claimable / FJQ_COARSE_CHUNKS, FJQ_COARSE_UNITS);
 	u64 timed = min(runner->units, FJQ_MAX_TIMED_UNITS);
 
-	if (ns < FJQ_MEASURABLE_NS) {
-		runner->budget = most;
-		runner->chunk = most;
-		return;
-	}
 	runner->budget = most;
+	runner->chunk = min(most, coarse);
+	if (ns < FJQ_MEASURABLE_NS)
+		return;
 	if (ns > FJQ_CHUNK_NS / FJQ_CHUNK_FACTOR)
 		runner->budget = mul_u64_u64_div_u64(most / FJQ_CHUNK_FACTOR, FJQ_CHUNK_NS, ns) ?: 1;
 	runner->chunk = clamp(state->fine_chunk, runner->budget / FJQ_CHUNK_FACTOR, runner->budget);
+	runner->chunk = min(runner->chunk, coarse);
 	if (!READ_ONCE(state->recruiting) &&
 	    state->nr_claimable - runner->done > mul_u64_u64_div_u64(timed, FJQ_WORTH_WAKING_NS, ns)) {
 		WRITE_ONCE(state->recruiting, true);

@@ -41,6 +41,16 @@ enum fjq_use {
 	FJQ_NR_USES
 };
 
+/*
+ * Which of several sleeping threads to wake.  The kernel mostly wakes a thread on the CPU where
+ * it last ran, even if that is busy and the waker's is about to be idle.
+ */
+enum fjq_pick {
+	FJQ_PICK_REMOTE,		/* another CPU's, as the waker goes on running */
+	FJQ_PICK_LOCAL,			/* this CPU's, as the waker is about to sleep */
+	FJQ_PICK_FREE_CPU,		/* like REMOTE, but no worker whose CPU a caller is using */
+};
+
 /* The readings with which a thread began its part in a job.  See watch/meter.c. */
 struct fjq_meter {
 	bool running;
@@ -117,6 +127,7 @@ struct fjq_thread {
 	bool turn_over;			/* H: it should pass the turn on */
 	bool turn_granted;		/* H: it has not slept since it was given the turn */
 	u64 ticket;			/* L: of its job, while it waits for a turn */
+	int last_cpu;			/* L: likewise, or while it is an idle spare */
 	struct list_head turn_node;	/* L: in turns.waiting, or else empty */
 	unsigned long switches_seen;	/* T */
 	unsigned int ticks_off_cpu;	/* T: in a row, although runnable */
@@ -126,6 +137,7 @@ struct fjq_thread {
 	int cpu;			/* MR: a worker's home */
 	bool dormant;			/* MR: a worker that has no CPU to itself */
 	bool roaming;			/* H: a worker that may leave its home */
+	bool stranded;			/* H: it is to be moved off its CPU, which it does not get */
 	bool caller_on_cpu;		/* H: a caller is running on this worker's home */
 
 	/* Spares and the rescuer.  Whoever calls one sets the first two. */
@@ -159,6 +171,7 @@ struct fjq_turns {
 	unsigned int extra;		/* TR: more turns, until the next tick */
 	struct list_head waiting;	/* L: threads that passed their turn on, in that order */
 	unsigned int nr_waiting;	/* LR */
+	unsigned int overtakes;		/* L: of the first of those, when its turn was due */
 	atomic_t passes;		/* A: turns handed out while some waited */
 	unsigned int served;		/* LR: jobs started in turn, and threads resumed */
 };
@@ -224,6 +237,7 @@ struct fjq_pool {
 	cpumask_var_t cpus;		/* M */
 	cpumask_var_t online;		/* M: as the hotplug callbacks have told it */
 	cpumask_var_t usable;		/* M: those of @cpus that are online, or else others */
+	cpumask_var_t elsewhere;	/* M: scratch, for fjq_thread_rescue() */
 	struct work_struct place;	/* unless it is lent */
 	struct work_struct destroy;	/* only if it is */
 	struct hlist_node hotplug_node;	/* the CPU hotplug core's */
@@ -272,6 +286,12 @@ static inline struct fjq_thread *fjq_rescuer(const struct fjq_pool *pool)
 static inline struct fjq_thread *fjq_thread_of(struct fjq_worker *w)
 {
 	return container_of(w, struct fjq_thread, w);
+}
+
+/* The caller holds the pool's lock, and @t is on one of its lists of sleepers. */
+static inline bool fjq_suits_pick(const struct fjq_thread *t, enum fjq_pick pick)
+{
+	return (t->last_cpu == smp_processor_id()) == (pick == FJQ_PICK_LOCAL);
 }
 
 #endif /* _FJQ_POOL_H */

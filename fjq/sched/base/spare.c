@@ -20,6 +20,9 @@
 /* A smaller cap cannot spare a thread for each of the three reserves. */
 #define FJQ_LEAST_WITH_RESERVES	4
 
+/* Only so many of the idle spares are candidates, so that the others can expire. */
+#define FJQ_SPARE_CANDIDATES	8
+
 static bool fjq_spare_within_share(const struct fjq_pool *pool, enum fjq_use use)
 {
 	const struct fjq_spares *spares = &pool->spares;
@@ -56,12 +59,25 @@ static void fjq_spare_start(struct fjq_thread *t, enum fjq_use use, struct fjq_h
 	fjq_turn_grant(t);
 }
 
+static struct fjq_thread *fjq_spare_pick(struct fjq_pool *pool, enum fjq_pick pick)
+{
+	unsigned int left = FJQ_SPARE_CANDIDATES;
+	struct fjq_thread *t;
+
+	list_for_each_entry(t, &pool->spares.idle, spare_node) {
+		if (fjq_suits_pick(t, pick))
+			return t;
+		if (!--left)
+			break;
+	}
+	return list_first_entry_or_null(&pool->spares.idle, struct fjq_thread, spare_node);
+}
+
 /* Start an idle spare, or else ask for one to be created and return false. */
 static bool fjq_spare_start_idle(struct fjq_pool *pool, enum fjq_use use,
-				 struct fjq_handoff *handoff)
+				 struct fjq_handoff *handoff, enum fjq_pick pick)
 {
-	struct fjq_thread *t = list_first_entry_or_null(&pool->spares.idle, struct fjq_thread,
-							spare_node);
+	struct fjq_thread *t = fjq_spare_pick(pool, pick);
 
 	lockdep_assert_held(&pool->lock);
 	if (t) {
@@ -74,14 +90,14 @@ static bool fjq_spare_start_idle(struct fjq_pool *pool, enum fjq_use use,
 }
 
 /* Give a turn to a spare, for any use but a hand-off. */
-enum fjq_found fjq_spare_call(struct fjq_pool *pool, enum fjq_use use)
+enum fjq_found fjq_spare_call(struct fjq_pool *pool, enum fjq_use use, enum fjq_pick pick)
 {
 	enum fjq_found found = FJQ_FOUND_NONE;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
 	if (fjq_spare_allowed(pool, use)) {
-		if (fjq_spare_start_idle(pool, use, NULL)) {
+		if (fjq_spare_start_idle(pool, use, NULL, pick)) {
 			pool->spares.busy[use]++;
 			found = FJQ_FOUND_ONE;
 		} else {
@@ -103,7 +119,7 @@ bool fjq_spare_hand_off(struct fjq_pool *pool, struct fjq_handoff *handoff)
 	allowed = fjq_spare_allowed(pool, FJQ_USE_HANDOFF);
 	if (allowed) {
 		pool->spares.busy[FJQ_USE_HANDOFF]++;
-		if (!fjq_spare_start_idle(pool, FJQ_USE_HANDOFF, handoff))
+		if (!fjq_spare_start_idle(pool, FJQ_USE_HANDOFF, handoff, FJQ_PICK_LOCAL))
 			list_add_tail(&handoff->node, &pool->spares.handoffs);
 	}
 	raw_spin_unlock_irq(&pool->lock);
@@ -169,6 +185,7 @@ void fjq_spare_rest(struct fjq_thread *t, bool is_new)
 	} else {
 		spares->wanted = false;
 		t->idle_since = jiffies;
+		t->last_cpu = smp_processor_id();
 		list_add(&t->spare_node, &spares->idle);
 		queue_delayed_work(fjq_wq, &spares->shrink, msecs_to_jiffies(pool->keep_alive_ms));
 	}

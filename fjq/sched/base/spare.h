@@ -20,7 +20,7 @@ struct fjq_handoff {
 	bool over;			/* set by a release, after the task's status */
 };
 
-enum fjq_found fjq_spare_call(struct fjq_pool *pool, enum fjq_use use);
+enum fjq_found fjq_spare_call(struct fjq_pool *pool, enum fjq_use use, enum fjq_pick pick);
 bool fjq_spare_hand_off(struct fjq_pool *pool, struct fjq_handoff *handoff);
 bool fjq_spare_withdraw(struct fjq_pool *pool, struct fjq_handoff *handoff);
 void fjq_spare_rest(struct fjq_thread *t, bool is_new);

@@ -17,6 +17,9 @@
 
 #include "turn.h"
 
+/* How often the thread that has waited longest may lose its turn to one on a better CPU. */
+#define FJQ_MAX_OVERTAKES	4
+
 void fjq_turn_count(struct fjq_pool *pool, enum fjq_turn turn, int change)
 {
 	if (turn == FJQ_TURN_HELD)
@@ -83,6 +86,7 @@ void fjq_turn_enqueue(struct fjq_thread *t, u64 ticket)
 
 	raw_spin_lock_irq(&pool->lock);
 	t->ticket = ticket;
+	t->last_cpu = smp_processor_id();
 	list_add_tail(&t->turn_node, &pool->turns.waiting);
 	WRITE_ONCE(pool->turns.nr_waiting, pool->turns.nr_waiting + 1);
 	fjq_turn_set(t, FJQ_TURN_NONE);
@@ -94,26 +98,49 @@ static void fjq_turn_dequeue(struct fjq_thread *t)
 	struct fjq_turns *turns = &t->pool->turns;
 
 	lockdep_assert_held(&t->pool->lock);
+	if (list_is_first(&t->turn_node, &turns->waiting))
+		turns->overtakes = 0;
 	list_del_init(&t->turn_node);
 	WRITE_ONCE(turns->nr_waiting, turns->nr_waiting - 1);
 	WRITE_ONCE(turns->served, turns->served + 1);
 	fjq_turn_grant(t);
 }
 
-/* Resume a thread of the oldest job, or else the one that has waited longest. */
-bool fjq_turn_resume_next(struct fjq_pool *pool, bool oldest_job)
+static struct fjq_thread *fjq_turn_longest_wait(struct fjq_turns *turns, enum fjq_pick pick)
 {
-	struct fjq_thread *next, *t;
+	struct fjq_thread *t;
+
+	if (turns->overtakes++ < FJQ_MAX_OVERTAKES) {
+		list_for_each_entry(t, &turns->waiting, turn_node) {
+			if (fjq_suits_pick(t, pick))
+				return t;
+		}
+	}
+	return list_first_entry_or_null(&turns->waiting, struct fjq_thread, turn_node);
+}
+
+static struct fjq_thread *fjq_turn_oldest_job(struct fjq_turns *turns, enum fjq_pick pick)
+{
+	struct fjq_thread *oldest[2] = { }, *t;
+
+	list_for_each_entry(t, &turns->waiting, turn_node) {
+		struct fjq_thread **best = &oldest[fjq_suits_pick(t, pick)];
+
+		if (!*best || t->ticket < (*best)->ticket)
+			*best = t;
+	}
+	return oldest[true] ?: oldest[false];
+}
+
+/* Of the threads that suit @pick, resume one of the oldest job, or the longest waiting. */
+bool fjq_turn_resume_next(struct fjq_pool *pool, bool oldest_job, enum fjq_pick pick)
+{
+	struct fjq_thread *next;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	next = list_first_entry_or_null(&pool->turns.waiting, struct fjq_thread, turn_node);
-	if (oldest_job) {
-		list_for_each_entry(t, &pool->turns.waiting, turn_node) {
-			if (t->ticket < next->ticket)
-				next = t;
-		}
-	}
+	next = oldest_job ? fjq_turn_oldest_job(&pool->turns, pick) :
+			    fjq_turn_longest_wait(&pool->turns, pick);
 	if (next)
 		fjq_turn_dequeue(next);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);

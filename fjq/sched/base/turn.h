@@ -19,7 +19,7 @@ void fjq_turn_grant(struct fjq_thread *t);
 void fjq_turn_retake(struct fjq_thread *t);
 bool fjq_turn_keep(struct fjq_thread *t);
 void fjq_turn_enqueue(struct fjq_thread *t, u64 ticket);
-bool fjq_turn_resume_next(struct fjq_pool *pool, bool oldest_job);
+bool fjq_turn_resume_next(struct fjq_pool *pool, bool oldest_job, enum fjq_pick pick);
 bool fjq_turn_resume(struct fjq_thread *t);
 
 /* Negative if more threads hold a turn than should. */

@@ -211,12 +211,12 @@ struct fjq_thread *fjq_free_worker_on(struct fjq_pool *pool, int node)
 	return NULL;
 }
 
-static enum fjq_found fjq_call_spare_for_job(struct fjq_pool *pool)
+static enum fjq_found fjq_call_spare_for_job(struct fjq_pool *pool, enum fjq_pick pick)
 {
-	enum fjq_found found = fjq_spare_call(pool, FJQ_USE_JOB);
+	enum fjq_found found = fjq_spare_call(pool, FJQ_USE_JOB, pick);
 
 	if (!found && !fjq_peek_empty(&pool->jobs.awaited))
-		found = fjq_spare_call(pool, FJQ_USE_AWAITED);
+		found = fjq_spare_call(pool, FJQ_USE_AWAITED, pick);
 	return found;
 }
 
@@ -231,18 +231,18 @@ enum fjq_found fjq_pass_turn(struct fjq_pool *pool, enum fjq_pick pick)
 	enum fjq_found found;
 
 	if (waiting && !(atomic_inc_return(&pool->turns.passes) % FJQ_ROUND_ROBIN) &&
-	    fjq_turn_resume_next(pool, false))
+	    fjq_turn_resume_next(pool, false, pick))
 		return FJQ_FOUND_ONE;
 	if (fjq_job_queued(pool)) {
-		found = fjq_wake_idle_worker(pool, pick) ?: fjq_call_spare_for_job(pool);
+		found = fjq_wake_idle_worker(pool, pick) ?: fjq_call_spare_for_job(pool, pick);
 		if (found)
 			return found;
 	}
-	if (waiting && fjq_turn_resume_next(pool, true))
+	if (waiting && fjq_turn_resume_next(pool, true, pick))
 		return FJQ_FOUND_ONE;
 	if (!fjq_tasks_offered(pool))
 		return FJQ_FOUND_NONE;
-	return fjq_wake_idle_worker(pool, pick) ?: fjq_spare_call(pool, FJQ_USE_STAND_IN);
+	return fjq_wake_idle_worker(pool, pick) ?: fjq_spare_call(pool, FJQ_USE_STAND_IN, pick);
 }
 
 /* The caller has freed a turn, or made work.  If there are both now, bring them together. */

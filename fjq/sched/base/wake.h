@@ -7,13 +7,6 @@
 
 #define FJQ_TICK_NS		NSEC_PER_MSEC
 
-/* Which idle worker to wake. */
-enum fjq_pick {
-	FJQ_PICK_REMOTE,		/* this CPU's last, as the waker goes on running */
-	FJQ_PICK_LOCAL,			/* this CPU's first, as the waker is about to sleep */
-	FJQ_PICK_FREE_CPU,		/* like REMOTE, but none whose CPU a caller is using */
-};
-
 void fjq_tick_request(struct fjq_pool *pool);
 void fjq_activate(struct fjq_thread *t);
 void fjq_deactivate(struct fjq_thread *t);

@@ -81,6 +81,7 @@ static void fjq_pool_free(struct fjq_pool *pool)
 	free_cpumask_var(pool->cpus);
 	free_cpumask_var(pool->online);
 	free_cpumask_var(pool->usable);
+	free_cpumask_var(pool->elsewhere);
 	kfree(pool);
 }
 
@@ -136,7 +137,8 @@ static int fjq_pool_alloc(struct fjq_pool *pool, const struct fjq_pool_attrs *at
 {
 	if (!zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) ||
 	    !zalloc_cpumask_var(&pool->online, GFP_KERNEL) ||
-	    !zalloc_cpumask_var(&pool->usable, GFP_KERNEL))
+	    !zalloc_cpumask_var(&pool->usable, GFP_KERNEL) ||
+	    !zalloc_cpumask_var(&pool->elsewhere, GFP_KERNEL))
 		return -ENOMEM;
 	fjq_place_init(pool, attrs->cpus, attrs->nr_workers);
 	pool->nr_callers = 2 * pool->nr_workers + FJQ_EXTRA_CALLERS;

@@ -4,7 +4,7 @@
  *
  * A task that waits for a queued job holds on to a thread that the job may need.  If enough
  * tasks did that, the pool would deadlock at its cap.  So one of the pool's own threads runs
- * the job itself.  Other waiters must not, as a job is to run on its pool's CPUs, and a wait
+ * the job itself.  Other tasks must not, as a job is to run on its pool's CPUs, and a wait
  * with a timeout cannot.  Those move the job to the front, where it has spares in reserve.
  */
 
@@ -60,10 +60,11 @@ static void fjq_hasten(struct fjq_job *job, bool in_task)
 
 	rcu_read_lock();
 	pool = READ_ONCE(job->pool);
-	if (pool && in_task) {
+	if (pool && in_task)
 		fjq_queue_promote(pool, job);
+	/* This CPU's worker starts sooner than the other one, which the submission has woken. */
+	if (pool)
 		fjq_rescan(pool, FJQ_PICK_LOCAL);
-	}
 	rcu_read_unlock();
 }
 

@@ -12,6 +12,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/sched/isolation.h>
 
+#include "../../compat.h"
 #include "../base/wake.h"
 #include "place.h"
 
@@ -90,6 +91,19 @@ void fjq_thread_place(struct fjq_thread *t)
 		set_cpus_allowed_ptr(t->kthread, cpus);
 }
 
+/* Forbidding a CPU is the only way for a module to have a thread moved off it now. */
+static void fjq_thread_rescue(struct fjq_thread *t)
+{
+	struct fjq_pool *pool = t->pool;
+
+	lockdep_assert_held(&pool->mutex);
+	WRITE_ONCE(t->stranded, false);
+	if (fjq_task_on_cpu(t->kthread) ||
+	    !cpumask_andnot(pool->elsewhere, pool->usable, cpumask_of(task_cpu(t->kthread))))
+		return;
+	set_cpus_allowed_ptr(t->kthread, pool->elsewhere);
+}
+
 static void fjq_assign_homes(struct fjq_pool *pool)
 {
 	int cpu = fjq_home_cpu(pool, 0);
@@ -150,8 +164,12 @@ static void fjq_pool_place(struct fjq_pool *pool)
 	fjq_count_turns(pool, any_at_home);
 
 	for (unsigned int id = 0; id < pool->nr_ids; id++) {
-		if (pool->threads[id]->kthread)
-			fjq_thread_place(pool->threads[id]);
+		struct fjq_thread *t = pool->threads[id];
+
+		if (t->kthread && READ_ONCE(t->stranded))
+			fjq_thread_rescue(t);
+		if (t->kthread)
+			fjq_thread_place(t);
 	}
 }
 

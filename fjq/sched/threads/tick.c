@@ -18,8 +18,8 @@
 
 /* A turn is over at the second tick that finds the thread running. */
 #define FJQ_TURN_TICKS		2
-/* A worker may leave its home when this many ticks in a row find it waiting for that CPU. */
-#define FJQ_ROAM_TICKS		3
+/* A thread is stranded when this many ticks in a row find it waiting for its CPU. */
+#define FJQ_STRANDED_TICKS	3
 /* A queue that has stood still this long gets a turn too many.  See fjq_tick_queue(). */
 #define FJQ_STALL_TICKS		4
 #define FJQ_MAX_STALL_SHIFT	8
@@ -52,8 +52,15 @@ static void fjq_tick_turn(struct fjq_thread *t, struct task_struct *owner, struc
 	WRITE_ONCE(t->turn_over, seen->contended && READ_ONCE(t->turn_ticks) == FJQ_TURN_TICKS);
 
 	t->ticks_off_cpu = switched || fjq_task_on_cpu(owner) ? 0 : t->ticks_off_cpu + 1;
-	if (t->ticks_off_cpu >= FJQ_ROAM_TICKS)
-		fjq_let_roam(t, true);
+	if (t->ticks_off_cpu < FJQ_STRANDED_TICKS || t->pool->lent)
+		return;
+	fjq_let_roam(t, true);
+	/* The kernel may take long to move it.  With a turn free, some CPU is likely to be too. */
+	if (fjq_turns_free(t->pool) > 0) {
+		t->ticks_off_cpu = 0;
+		WRITE_ONCE(t->stranded, true);
+		queue_work(fjq_place_wq, &t->pool->place);
+	}
 }
 
 static void fjq_tick_thread(struct fjq_thread *t, struct fjq_survey *seen)
