@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "dev/device.h"
+#include "ops/bpf.h"
 #include "ops/ops.h"
 #include "sched/entry/start.h"
 #include "sched/watch/debugfs.h"
@@ -19,14 +20,21 @@ static int __init fjq_interfaces_init(void)
 	err = fjq_sysfs_init() ?: fjq_ops_init();
 	if (err)
 		return err;
+	err = fjq_bpf_init();
+	if (err)
+		goto undo_ops;
 	err = fjq_dev_init();
-	if (err) {
-		fjq_ops_exit();
-		return err;
-	}
+	if (err)
+		goto undo_bpf;
 	fjq_debugfs_init();
 	fjq_watchdog_init();
 	return 0;
+
+undo_bpf:
+	fjq_bpf_exit();
+undo_ops:
+	fjq_ops_exit();
+	return err;
 }
 
 #ifdef MODULE
@@ -58,6 +66,7 @@ static void __exit fjq_exit(void)
 	fjq_watchdog_exit();
 	fjq_debugfs_exit();
 	fjq_dev_exit();
+	fjq_bpf_exit();
 	fjq_ops_exit();
 	fjq_sched_exit();
 	fjq_sysfs_exit();
