@@ -15,8 +15,12 @@ SELFTESTS := $(wildcard selftests/device/*.[ch]) $(LIB)
 
 all: $(O)/fjqctl $(O)/libfjq.so.1
 
-$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB)
-	$(LINK)
+# How to link libbpf.  If this is empty, "fjqctl bpf" only says that it is missing.
+LIBBPF ?= $(shell pkg-config $(if $(filter -static,$(LDFLAGS)),--static) --libs 'libbpf >= 1.0' \
+	2>/dev/null)
+
+$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB) ../include/uapi/linux/fjq_bpf.h
+	$(LINK) $(if $(LIBBPF),-DFJQ_HAVE_LIBBPF $(LIBBPF))
 
 $(O)/libfjq.so.1: $(LIB)
 	$(LINK) -fPIC -shared -Wl,-soname,$(@F)

@@ -8,7 +8,7 @@ _fjqctl() {
 	[ "$word" != = ] || word=
 	[ "$before" != = ] || before=${COMP_WORDS[COMP_CWORD - 2]}
 	case $COMP_CWORD:$before:$word in
-	1:*) choices='verity crc32c sum scan sort ops run top trace --help --version' ;;
+	1:*) choices='verity crc32c sum scan sort ops run bpf bpf-pin top trace --help --version' ;;
 	*:--hash-alg:*) choices='sha256 sha512' ;;
 	*:--binary:*) choices='s32 u32 s64 u64' ;;
 	2:run:*) choices=$("$1" ops 2>/dev/null | cut -d' ' -f1) ;;
@@ -23,6 +23,7 @@ _fjqctl() {
 		ops) choices='--all --json' ;;
 		top) choices='--interval --count --json' ;;
 		trace) choices='--output' ;;
+		bpf) choices='--own-threads --stats --json' ;;
 		esac
 		;;
 	esac

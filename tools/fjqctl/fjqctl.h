@@ -48,6 +48,8 @@ int sum_main(char **operands);
 int scan_main(char **operands);
 int sort_main(char **operands);
 int ops_main(char **operands);
+int bpf_main(char **operands);
+int bpf_pin_main(char **operands);
 int run_main(char **operands);
 int top_main(char **operands);
 int trace_main(char **operands);

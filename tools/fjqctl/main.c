@@ -32,6 +32,10 @@ static const char help[] =
 "      --all also lists the files that they can write\n"
 "  run OP [NAME=VALUE]... [FILE]...\n"
 "                     run any of them\n"
+"  bpf PROGRAM [NAME=VALUE]... [FILE]...\n"
+"                     run your own computation: a BPF object file, or a pinned program\n"
+"  bpf-pin OBJECT PATH [NAME=VALUE]...\n"
+"                     load one and pin it, for users who may not load programs\n"
 "  top                watch the workers\n"
 "      --interval=MILLISECONDS  --count=SCREENS\n"
 "  trace -- COMMAND   record a timeline for Perfetto\n"
@@ -93,6 +97,8 @@ static const struct command {
 	{ "run", run_main, "Tsj" },
 	{ "top", top_main, "jin" },
 	{ "trace", trace_main, "o" },
+	{ "bpf", bpf_main, "Tsj" },
+	{ "bpf-pin", bpf_pin_main, "" },
 };
 
 bool parse_number(const char *text, uint64_t *value)

@@ -25,8 +25,8 @@ install-tools: tools
 	install -Dm755 -t '$(prefix)/bin' .build/fjqctl
 	install -Dm644 -t '$(DESTDIR)$(LIBDIR)' .build/libfjq.so.1
 	ln -sf libfjq.so.1 '$(DESTDIR)$(LIBDIR)/libfjq.so'
-	install -Dm644 -t '$(prefix)/include' tools/libfjq/libfjq.h
-	install -Dm644 -t '$(prefix)/include/linux' include/uapi/linux/fjq.h
+	install -Dm644 -t '$(prefix)/include' tools/libfjq/libfjq.h tools/libfjq/fjq.bpf.h
+	install -Dm644 -t '$(prefix)/include/linux' include/uapi/linux/fjq.h include/uapi/linux/fjq_bpf.h
 	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(PREFIX)/include|; s|@VERSION@|$(VERSION)|' \
 		tools/libfjq/libfjq.pc.in | \
 		install -Dm644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/libfjq.pc'
@@ -48,6 +48,7 @@ uninstall:				## undo install
 	tools/packaging/devel-files remove '$(modules)'
 	rm -f $(foreach file,bin/fjqctl include/libfjq.h include/linux/fjq.h share/man/man1/fjqctl.1 \
 		share/man/man3/libfjq.3 share/bash-completion/completions/fjqctl,'$(prefix)/$(file)')
+	rm -f '$(prefix)/include/fjq.bpf.h' '$(prefix)/include/linux/fjq_bpf.h'
 	rm -f $(foreach file,libfjq.so libfjq.so.1 pkgconfig/libfjq.pc,'$(DESTDIR)$(LIBDIR)/$(file)')
 	rm -f '$(DESTDIR)$(UDEVDIR)/60-fjq.rules'
 	$(live) ldconfig

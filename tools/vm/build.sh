@@ -64,6 +64,15 @@ build_module() {
 	echo "$dir"
 }
 
+# build_bpf SOURCE OBJECT [FLAG]...
+# The BPF target has no <asm/types.h> of its own, so it borrows the host's.
+build_bpf() {
+	need clang gcc
+	clang -O2 -g -target bpf -Wall -I"$top/tools/libfjq" -I"$top/include/uapi" \
+		-idirafter "/usr/include/$(gcc -print-multiarch)" "${@:3}" \
+		-c "$(realpath -- "$1")" -o "$2" || die "$1 does not compile"
+}
+
 # build_tools TARGET...: static programs, in $builds/tools.
 build_tools() (
 	lock "$builds/tools"
