@@ -18,7 +18,7 @@ tools:					## .build/fjqctl and libfjq
 
 include tools/packaging/install.mk
 
-demo:					## digest a file, or FILE=, on Debian's kernel in a guest
+demo:					## digest a file, or FILE=, and run a BPF program, in a guest
 	@tools/vm/setup guest
 	@tools/vm/demo
 
@@ -37,6 +37,10 @@ test-x86:				## the lock-free code on x86's own barriers, under KCSAN
 test-disk:				## the device on Debian's 7.3, on ext4 and on overlayfs
 	@tools/vm/setup guest kernel test
 	@tools/selftests/run disks
+
+test-bpf:				## BPF programs, on Debian's three kernels
+	@tools/vm/setup guest kernel test
+	@tools/selftests/run bpf
 
 test-compat:				## the last release's programs and modules, on this fjq
 	@tools/vm/setup guest kernel test
@@ -70,9 +74,10 @@ torture:				## random trees with hotplug, suspend and reloads
 	@tools/vm/setup guest kernel
 	@tools/torture/run $(GUESTS)
 
-fuzz:					## the ioctls and the number parser
+fuzz:					## the ioctls, the BPF operations and the number parser
 	@tools/vm/setup guest kernel fuzz
 	@tools/fuzz/run
+	@tools/fuzz/run-bpf
 
 mutants:				## plant bugs, and see that the tests catch each
 	@tools/vm/setup guest kernel test
@@ -103,5 +108,5 @@ help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 .PHONY: all module tools demo test test-debug test-x86 test-disk test-compat test-faults \
-	test-intree test-install test-ports lint models torture fuzz mutants coverage bench docs \
-	deb clean help
+	test-bpf test-intree test-install test-ports lint models torture fuzz mutants coverage bench \
+	docs deb clean help

@@ -15,17 +15,24 @@ SELFTESTS := $(wildcard selftests/device/*.[ch]) $(LIB)
 
 all: $(O)/fjqctl $(O)/libfjq.so.1
 
+BPF_ABI := ../include/uapi/linux/fjq_bpf.h
 # How to link libbpf.  If this is empty, "fjqctl bpf" only says that it is missing.
 LIBBPF ?= $(shell pkg-config $(if $(filter -static,$(LDFLAGS)),--static) --libs 'libbpf >= 1.0' \
 	2>/dev/null)
 
-$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB) ../include/uapi/linux/fjq_bpf.h
+$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB) $(BPF_ABI)
 	$(LINK) $(if $(LIBBPF),-DFJQ_HAVE_LIBBPF $(LIBBPF))
 
 $(O)/libfjq.so.1: $(LIB)
 	$(LINK) -fPIC -shared -Wl,-soname,$(@F)
 
 # For the tests.
+
+$(O)/bpf-lifetime: selftests/bpf/lifetime.c $(LIB) $(BPF_ABI)
+	$(LINK)
+
+$(O)/fuzz-bpf: fuzz/bpf.c $(LIB) $(BPF_ABI)
+	$(LINK)
 
 $(O)/digest: samples/digest.c $(LIB)
 	$(LINK)

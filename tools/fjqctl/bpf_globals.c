@@ -7,6 +7,7 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,9 +63,10 @@ static void set_integer(const struct global *global, const char *text)
 		    is_signed ? -(long long)max - 1 : 0, (unsigned long long)max, text);
 	if (negative)
 		value = -value;
-	memcpy(global->memory,
-	       (char *)&value + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 8 - global->size : 0),
-	       global->size);
+	/* A big-endian machine keeps the low bytes last. */
+	if (htobe16(1) == 1)
+		value <<= 64 - 8 * global->size;
+	memcpy(global->memory, &value, global->size);
 }
 
 static void set_string(const struct global *global, const char *text)

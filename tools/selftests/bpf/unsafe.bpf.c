@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads beyond its slot, which the verifier refuses. */
+
+#include <fjq.bpf.h>
+
+static int add(__u64 *sum, const __u8 *byte, __u64 offset)
+{
+	*sum += byte[FJQ_BPF_PIECE];
+	return 0;
+}
+
+static void combine(__u64 *sum, const __u64 *next)
+{
+	*sum += *next;
+}
+
+FJQ_BYTES(__u64, fjq_zeros, add, combine);
