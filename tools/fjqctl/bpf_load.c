@@ -19,7 +19,7 @@
  * million instructions that the verifier may follow; only the pages that it fills are touched.
  */
 #define LOG_SIZE	(256 << 20)
-#define LOG_LINES	20
+#define LOG_LINES	40
 
 static const char * const entry_names[NR_PROGRAM_KINDS] = {
 	[PROGRAM_INDICES] = "fjq_indices",

@@ -9,7 +9,7 @@ pins=/sys/fs/bpf
 scratch=/sys/module/fjq/parameters/max_scratch
 forever=18446744073709551614
 
-plan 49
+plan 50
 
 mount -t bpf bpf $pins
 programs=$(./bpf-lifetime)
@@ -48,6 +48,8 @@ is 'search agrees with grep -b, across every kind of boundary' \
 cp at16380 vast
 truncate -s 10000G vast
 is 'a match stops a search that would take hours' "$(fjqctl bpf $pins/search vast)" 16380
+
+is "the manual's program" "$(seq 30000 | fjqctl bpf words.bpf.o)" 30000
 
 printf '\0\377\377' | cat - long | head -c 300003 >mixed
 is 'histogram' \
