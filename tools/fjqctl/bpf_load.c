@@ -19,7 +19,7 @@
  * million instructions that the verifier may follow; only the pages that it fills are touched.
  */
 #define LOG_SIZE	(256 << 20)
-#define LOG_LINES	40
+#define LOG_LINES	20
 
 static const char * const entry_names[NR_PROGRAM_KINDS] = {
 	[PROGRAM_INDICES] = "fjq_indices",
@@ -100,9 +100,10 @@ void program_open(struct program *program, const char *path)
 		open_object(program);
 }
 
+/* Newer kernels follow the last instruction with an explanation, which is shown whole. */
 static void show_log_end(char *log)
 {
-	char *start = log + strlen(log), *line;
+	char *start = strstr(log, "\nVerification failed") ?: log + strlen(log), *line;
 
 	for (int lines = 0; start > log; start--) {
 		if (start[-1] == '\n' && lines++ == LOG_LINES)
