@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/fjq: the node, and getting each ioctl's struct in and out. */
 
+#include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -98,6 +99,15 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 	return -ENOTTY;
 }
 
+/* A job may close descriptors, as a BPF program can, so the caller's is not enough to keep it. */
+static int fjq_dev_work(struct file *file)
+{
+	int err = fjq_client_work(get_file(file)->private_data);
+
+	fput(file);
+	return err;
+}
+
 /* The size in @user_cmd is the caller's, which a later version may have made larger. */
 static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned long user_arg)
 {
@@ -107,7 +117,7 @@ static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned lon
 	int err;
 
 	if (user_cmd == FJQ_IOC_WORK)
-		return fjq_client_work(file->private_data);
+		return fjq_dev_work(file);
 	if (nr >= ARRAY_SIZE(fjq_ioctls))
 		return -ENOTTY;
 	cmd = fjq_ioctls[array_index_nospec(nr, ARRAY_SIZE(fjq_ioctls))];

@@ -13,22 +13,15 @@
 
 /* A lent thread can leave only between two leaves: a millisecond, at 8 ns for a byte. */
 #define RANGE_LEAF_BYTES	SZ_128K
-/*
- * A reduce that is stopped early still counts its way through the rest of its range.  So a
- * long range is cut into stretches of this many items, with one reduce for each.
- */
-#define RANGE_STRETCH		BIT_ULL(32)
 
-/* Only the check and the steps write this, while no reduce runs, but for the two atomics. */
+/* Only the check and the steps write this, while the reduce is not running, but for the two atomics. */
 struct range_job {
 	struct fjq_req *req;
 	struct bpf_prog *prog;
 	struct fjq_bpf_slots *slots;
 	void *output;
 	void *identity;			/* and in the same allocation: */
-	void *total;			/* of the stretches before this one */
-	void *part;			/* of this stretch */
-	u64 end;
+	void *total;
 	bool look_back;
 	atomic64_t limit;		/* the first item that is not needed */
 	atomic_t error;			/* of a combination, which has no way to return one */
@@ -168,19 +161,17 @@ static int range_begin(struct range_job *job)
 {
 	struct range_input in = { .call = FJQ_BPF_IDENTITY };
 	size_t size = job->fold.size;
-	void *accs = fjq_req_alloc(job->req, 3 * size);
+	void *accs = fjq_req_alloc(job->req, 2 * size);
 	int ret;
 
 	if (IS_ERR(accs))
 		return PTR_ERR(accs);
 	job->identity = memset(accs, 0, size);
 	job->total = accs + size;
-	job->part = accs + 2 * size;
 	job->fold.identity = job->identity;
 
 	ret = range_call(job, &in, job->identity, FJQ_BPF_LOOK_BACK);
 	job->look_back = ret == FJQ_BPF_LOOK_BACK;
-	memcpy(job->total, job->identity, size);
 	return min(ret, 0);
 }
 
@@ -191,16 +182,12 @@ static int range_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_comp
 	struct fjq_fold *fold = &job->fold;
 	int err;
 
-	if (phase)
-		range_combine(job->total, job->part, job);
 	err = phase ? atomic_read(&job->error) : range_begin(job);
 	if (err)
 		return err;
 
-	if (fold->end < (u64)atomic64_read(&job->limit)) {
-		fold->start = fold->end;
-		fold->end += min(job->end - fold->start, RANGE_STRETCH);
-		fjq_reduce_init(&job->reduce, fold, job->part);
+	if (!phase) {
+		fjq_reduce_init(&job->reduce, fold, job->total);
 		fjq_completer_fork(w, c, &job->reduce.c);
 		return FJQ_COMPLETER_AGAIN;
 	}
@@ -232,11 +219,10 @@ static int range_check(struct fjq_req *req)
 
 	job->req = req;
 	job->slots = slots;
-	job->end = length ?: end;
-	atomic64_set(&job->limit, job->end);
-	/* The first stretch begins where this one ends. */
+	atomic64_set(&job->limit, length ?: end);
 	job->fold = (struct fjq_fold) {
-		.end = start,
+		.start = start,
+		.end = length ?: end,
 		.min_chunk = length ? RANGE_LEAF_BYTES : 0,
 		.max_chunk = length ? RANGE_LEAF_BYTES : FJQ_BPF_PIECE,
 		.size = size,
@@ -253,7 +239,7 @@ static void range_release(struct fjq_req *req)
 {
 	struct range_job *job = fjq_req_state(req);
 
-	fjq_req_free(req, job->identity, 3 * job->fold.size);
+	fjq_req_free(req, job->identity, 2 * job->fold.size);
 	if (job->slots)
 		fjq_bpf_slots_put(job->slots);
 	if (job->prog)

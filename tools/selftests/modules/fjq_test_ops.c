@@ -251,6 +251,11 @@ static const struct fjq_op ops[] = {
 		.owner = THIS_MODULE,
 		.run = hold_run,
 	}, {
+		.info.name = "two",
+		.info.buffers = { { "data", "To read" }, { "out", "To keep", FJQ_BUFFER_F_IN_PLACE } },
+		.owner = THIS_MODULE,
+		.run = late_read_run,
+	}, {
 		.info.name = "late_read",
 		.info.buffers = { { "data", "To read once the gate opens" } },
 		.owner = THIS_MODULE,
