@@ -23,6 +23,8 @@
 #include <linux/math64.h>
 #include <linux/slab.h>
 
+#include "../compat.h"
+#include "../sched/base/ids.h"
 #include "near.h"
 
 /* The most that a chunk should take, and how often a runner reads the clock. */
@@ -229,10 +231,10 @@ static struct fjq_runner *fjq_runner_create(struct fjq_loop_state *state)
 	struct fjq_runner *runner;
 	bool has_slot;
 
-	if (READ_ONCE(state->cursor) == state->nr_claimable &&
-	    data_race(state->ranges.next) == &state->ranges)
+	/* A peek without the lock.  If it is wrong, the loop only has one runner more or fewer. */
+	if (READ_ONCE(state->cursor) == state->nr_claimable && fjq_peek_empty(&state->ranges))
 		return NULL;
-	runner = kmalloc(sizeof(struct fjq_runner), GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	runner = kzalloc_obj(*runner, GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	if (!runner)
 		return NULL;
 	fjq_runner_init(runner);

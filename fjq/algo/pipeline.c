@@ -169,7 +169,7 @@ static void fjq_pipe_work(struct fjq_worker *w, struct fjq_pipe *pipe, unsigned 
 	int result = 0;
 
 	do {
-		bool polled = !fjq_all_clear(w) || jiffies != pace.since_jiffies;
+		bool polled = !fjq_all_clear(w) || time_is_before_jiffies(pace.since_jiffies);
 		bool tiny = polled && fjq_pipe_steps_tiny(&pace);
 		int err = step == FJQ_STEP_SOURCE && result == FJQ_PIPELINE_END ? 0 : result;
 		struct fjq_pipe_runner *helper;

@@ -32,7 +32,8 @@ static void *fjq_slot_acc(const struct fjq_fold_state *state, unsigned int slot)
 }
 
 static int fjq_block_visit(struct fjq_worker *w, const struct fjq_fold_state *state, u64 block,
-			   typeof(state->emit) visit, void *acc)
+			   int (*visit)(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg),
+			   void *acc)
 {
 	const struct fjq_fold *fold = state->fold;
 	u64 step = max_t(u64, fold->min_chunk, min_not_zero(fold->max_chunk, (u64)FJQ_STEP_ITEMS));

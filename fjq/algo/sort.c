@@ -198,18 +198,19 @@ static int fjq_sort_node_compute(struct fjq_worker *w, struct fjq_completer *c)
 	struct fjq_range small;
 	int err = 0;
 
+	if (!split && node->range.num <= FJQ_SORT_LEAF)
+		return fjq_sort_serial(w, order, &node->range);
+	if (!node->range.cuts_left) {
+		if (!node->heap.base)
+			node->heap = fjq_heap_of(&node->range);
+		return fjq_heap_run(w, order, &node->heap, true);
+	}
+	if (!split && fjq_sort_node_split(w, node))
+		return FJQ_COMPLETER_AGAIN;
 	if (split) {
 		fjq_cut_end(order, &node->range, split->bound, split->lows[split->nr_blocks], &small);
 		kvfree(split);
 		node->split = NULL;
-	} else if (node->range.num <= FJQ_SORT_LEAF) {
-		return fjq_sort_serial(w, order, &node->range);
-	} else if (!node->range.cuts_left) {
-		if (!node->heap.base)
-			node->heap = fjq_heap_of(&node->range);
-		return fjq_heap_run(w, order, &node->heap, true);
-	} else if (fjq_sort_node_split(w, node)) {
-		return FJQ_COMPLETER_AGAIN;
 	} else {
 		err = fjq_cut(w, order, &node->range, &small);
 	}

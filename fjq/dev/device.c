@@ -5,7 +5,6 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
-#include <linux/nospec.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -33,22 +32,21 @@ static_assert(sizeof(struct fjq_submit_many) == 16);
 static_assert(sizeof(struct fjq_wait_many) == 40);
 static_assert(sizeof(struct fjq_lend) == 8);
 
-#define FJQ_IOCTL(cmd)	[_IOC_NR(cmd)] = cmd
-
 /* Those that take a struct. */
 static const unsigned int fjq_ioctls[] = {
-	FJQ_IOCTL(FJQ_IOC_INFO),
-	FJQ_IOCTL(FJQ_IOC_OP_INFO),
-	FJQ_IOCTL(FJQ_IOC_RUN),
-	FJQ_IOCTL(FJQ_IOC_SUBMIT),
-	FJQ_IOCTL(FJQ_IOC_WAIT),
-	FJQ_IOCTL(FJQ_IOC_CANCEL),
-	FJQ_IOCTL(FJQ_IOC_PROGRESS),
-	FJQ_IOCTL(FJQ_IOC_OUTPUT_INFO),
-	FJQ_IOCTL(FJQ_IOC_SUBMIT_MANY),
-	FJQ_IOCTL(FJQ_IOC_WAIT_MANY),
-	FJQ_IOCTL(FJQ_IOC_LEND),
+	FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_WAIT, FJQ_IOC_CANCEL,
+	FJQ_IOC_PROGRESS, FJQ_IOC_OUTPUT_INFO, FJQ_IOC_SUBMIT_MANY, FJQ_IOC_WAIT_MANY, FJQ_IOC_LEND,
 };
+
+/* The one of those that differs from @user_cmd only in its size, or 0. */
+static unsigned int fjq_dev_command(unsigned int user_cmd)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fjq_ioctls); i++) {
+		if (!((fjq_ioctls[i] ^ user_cmd) & ~IOCSIZE_MASK))
+			return fjq_ioctls[i];
+	}
+	return 0;
+}
 
 static int fjq_dev_info(struct fjq_client *client, struct fjq_info *info)
 {
@@ -112,16 +110,13 @@ static int fjq_dev_work(struct file *file)
 static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned long user_arg)
 {
 	struct fjq_reply reply = { .to = (void __user *)user_arg };
-	unsigned int nr = _IOC_NR(user_cmd), cmd;
+	unsigned int cmd = fjq_dev_command(user_cmd);
 	void *arg;
 	int err;
 
 	if (user_cmd == FJQ_IOC_WORK)
 		return fjq_dev_work(file);
-	if (nr >= ARRAY_SIZE(fjq_ioctls))
-		return -ENOTTY;
-	cmd = fjq_ioctls[array_index_nospec(nr, ARRAY_SIZE(fjq_ioctls))];
-	if (!cmd || (cmd ^ user_cmd) & ~IOCSIZE_MASK)
+	if (!cmd)
 		return -ENOTTY;
 	reply.size = _IOC_SIZE(cmd);
 	if (_IOC_SIZE(user_cmd) < reply.size)

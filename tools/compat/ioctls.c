@@ -14,12 +14,12 @@ static void try(int fd, unsigned long cmd, const char *name)
 		puts(name);
 }
 
-#define X(cmd)	try(fd, cmd, #cmd);
+#define X(cmd)	try(fd, cmd, #cmd)
 
 int main(void)
 {
 	int fd = open("/dev/fjq", O_RDWR);
 
-	IOCTLS
+	IOCTLS;
 	return fd < 0;
 }

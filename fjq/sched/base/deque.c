@@ -135,6 +135,7 @@ static int fjq_owner_cpu(struct fjq_thread *t)
 	/* Pairs with the release in fjq_thread_detach(). */
 	owner = fjq_load_acquire(&t->owner);
 	if (owner) {
+		/* A plain read of the scheduler's field, which may be stale: see above. */
 		runnable = data_race(task_is_runnable(owner));
 		/* As in try_to_wake_up(): pairs with smp_mb__after_spinlock() in __schedule(). */
 		smp_rmb();

@@ -6,9 +6,9 @@
 #include <linux/bitmap.h>
 #include <linux/list.h>
 
-/* The list helpers' writes are plain.  Either answer will do: the caller then takes the lock. */
 static inline bool fjq_peek_empty(const struct list_head *list)
 {
+	/* The list helpers' writes are plain.  Either answer will do: the caller then locks. */
 	return data_race(list->next) == list;
 }
 

@@ -18,7 +18,7 @@ while :; do
 		[ "$(seq 3 | fjqctl scan | xargs)" = '1 3 6' ] || wrong="a wrong result at $nth"
 		[ "$left" = 0 ] || break
 		rmmod fjq
-	elif [ -e /sys/kernel/fjq ] || ps | grep -q "[f]jq-"; then
+	elif [ -e /sys/kernel/fjq ] || grep -qs ^fjq- /proc/[0-9]*/comm; then
 		wrong="something is left after: $complaint"
 		break
 	fi

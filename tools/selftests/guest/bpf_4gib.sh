@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# bpf_range starts a new reduce after every 2^32 items.  Emulated, getting that far takes minutes.
+# Offsets beyond 32 bits.  Emulated, getting that far takes minutes.
 
 # shellcheck source=tools/selftests/guest/bpf_lib.sh
 . "${0%/*}/bpf_lib.sh"
