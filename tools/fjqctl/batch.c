@@ -116,12 +116,14 @@ static void job_describe(struct flight *f, const struct job *job, struct fjq_lon
 }
 
 /* Outputs start with no room, and the device says what they need.  Returns true if it did. */
-static bool job_make_room(struct job *job, int status, const __u64 *lengths)
+static bool job_make_room(const struct batch *batch, struct job *job, int status,
+			  const __u64 *lengths)
 {
 	bool grown = false;
 
 	for (int i = 0; i < FJQ_MAX_OUTPUTS && status == -EMSGSIZE; i++) {
-		if (lengths[i] <= job->outputs[i].length || lengths[i] > SSIZE_MAX)
+		if (!batch->outputs[i].name || lengths[i] <= job->outputs[i].length ||
+		    lengths[i] > SSIZE_MAX)
 			continue;
 		free(job->outputs[i].memory);
 		job->outputs[i] = (struct bytes) { must(calloc(1, lengths[i])), lengths[i] };
@@ -159,7 +161,7 @@ static void job_submit(struct flight *f, struct job *job)
 	do {
 		job_describe(f, job, &request);
 		submit(f, &request, 1);
-	} while (!result->id && job_make_room(job, result->status, request.output_lengths));
+	} while (!result->id && job_make_room(f->batch, job, result->status, request.output_lengths));
 	if (result->id)
 		job_accepted(f, job, result->id);
 	else
@@ -241,7 +243,7 @@ static void job_collect(struct flight *f, struct fjq_long_result *end)
 	f->running--;
 	if (job->quick && status == -ENODATA && input_is_generated(job->name)) {
 		job_start_carefully(f, job);
-	} else if (!job->memory && job_make_room(job, status, end->output_lengths)) {
+	} else if (!job->memory && job_make_room(f->batch, job, status, end->output_lengths)) {
 		/* Not for work in place, where the first run may have changed the input. */
 		job_submit(f, job);
 	} else {

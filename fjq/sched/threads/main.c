@@ -43,6 +43,7 @@ static void fjq_worker_sit_out(struct fjq_thread *t)
 {
 	fjq_turn_set(t, FJQ_TURN_NONE);
 	fjq_rescan(t->pool, FJQ_PICK_REMOTE);
+	fjq_let_roam(t, false);
 	rcuwait_wait_event(&t->wait, !READ_ONCE(t->dormant) || kthread_should_stop(), TASK_IDLE);
 }
 
