@@ -125,14 +125,21 @@ JOB_TEST(the_owner_takes_back_what_was_forced_and_not_stolen, ALONE)
 	restart_the_tick(t->pool);
 }
 
-/* Fork while the other worker is busy, let that go, and wait without a poll. */
-static void check_long_leaf(struct kunit *test, struct fjq_worker *w, bool asleep)
+/*
+ * Fork while the other worker is busy, let that go, and wait without a poll.  Returns true if
+ * the two were sure to be on different CPUs, which they are not once the tick has let one roam.
+ */
+static bool check_long_leaf(struct kunit *test, struct fjq_worker *w, bool asleep)
 {
+	struct fjq_thread **workers = fjq_pool_of(w)->threads;
 	struct child *c = make_children(test, 1000);
 	struct probe *busy = make_probes(test, 1);
+	bool apart;
 
 	probe_occupy(fjq_pool_of(w), busy);
 	go_quiet(test, w);
+	apart = fjq_pool_workers(NULL) > 1 && !READ_ONCE(workers[0]->roaming) &&
+		!READ_ONCE(workers[1]->roaming);
 	fork_all(w, c, 1000);
 	KUNIT_EXPECT_TRUE(test, fjq_deque_has_private(fjq_thread_of(w)));
 	let_go(busy);
@@ -143,12 +150,15 @@ static void check_long_leaf(struct kunit *test, struct fjq_worker *w, bool aslee
 	KUNIT_EXPECT_EQ(test, c[0].rank, 1);
 	KUNIT_EXPECT_EQ(test, c[999].rank, 1000);
 	fjq_wait(&busy->job);
+	return apart;
 }
 
 JOB_TEST(a_thousand_children_are_stolen_under_a_long_leaf, .nr_workers = 2, NO_SPARES)
 {
-	check_long_leaf(test, w, false);
-	KUNIT_EXPECT_EQ(test, counted(w, IPI), fjq_pool_workers(NULL) > 1);
+	bool apart = check_long_leaf(test, w, false);
+
+	KUNIT_EXPECT_GE(test, counted(w, IPI), apart);
+	KUNIT_EXPECT_LE(test, counted(w, IPI), fjq_pool_workers(NULL) > 1);
 }
 
 JOB_TEST(and_from_a_sleeping_owner, .nr_workers = 2, NO_SPARES)

@@ -209,7 +209,7 @@ static int tick_run(struct fjq_worker *w, struct fjq_task *task)
 }
 
 /* parlaylib#99 */
-JOB_TEST(a_million_forks_before_a_join, .nr_workers = 2)
+JOB_TEST(a_million_forks_before_a_join, .nr_workers = 2, NO_SPARES)
 {
 	int count = ROUNDS(1000000), wrong = 0;
 	struct tick *t = fixture_array(test, count, sizeof(*t));
@@ -220,6 +220,7 @@ JOB_TEST(a_million_forks_before_a_join, .nr_workers = 2)
 		fjq_task_init(&t[i].task, tick_run);
 		fjq_fork(w, &t[i].task);
 	}
+	fjq_publish(fjq_thread_of(w));
 	KUNIT_EXPECT_GT(test, counted(w, SPILL), count / 2);
 	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
 	for (int i = 0; i < count; i++) {

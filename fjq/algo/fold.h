@@ -8,6 +8,8 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "../sched/base/pool.h"
+
 /* Calls for each thread, by default: enough for uneven items to balance. */
 #define FJQ_FOLD_CHUNKS		256
 /* Accumulators for each thread come to about this much at most. */
@@ -47,6 +49,12 @@ static inline u64 fjq_fold_chunk(const struct fjq_fold *fold, unsigned int threa
 static inline unsigned int fjq_fold_slots(unsigned int threads, size_t bytes)
 {
 	return threads + min_t(size_t, FJQ_FOLD_BYTES / bytes, FJQ_FOLD_SPARE_SLOTS);
+}
+
+/* Accumulators grow with the pool, whose size a program that lends threads may choose. */
+static inline gfp_t fjq_fold_gfp(struct fjq_worker *w)
+{
+	return fjq_pool_gfp(fjq_pool_of(w)) | __GFP_NOWARN;
 }
 
 /* Run @state->loop as the next phase.  Whether that is worth a wake-up is for it to say. */

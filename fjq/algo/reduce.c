@@ -112,7 +112,7 @@ static int fjq_reduce_body(struct fjq_worker *w, u64 start, u64 end, unsigned in
 }
 
 /* Without memory there is one slot, and the total is its accumulator. */
-static unsigned int fjq_reduce_alloc(struct fjq_fold_state *state, unsigned int threads)
+static unsigned int fjq_reduce_alloc(struct fjq_fold_state *state, unsigned int threads, gfp_t gfp)
 {
 	size_t stride = ALIGN(sizeof(struct fjq_piece) + state->fold->size, SMP_CACHE_BYTES);
 	unsigned int slots = fjq_fold_slots(threads, size_mul(stride, FJQ_PIECES_PER_SLOT));
@@ -120,7 +120,7 @@ static unsigned int fjq_reduce_alloc(struct fjq_fold_state *state, unsigned int 
 	size_t held = slots * sizeof(*state->reduce.held);
 
 	if (state->fold->min_chunk < state->fold->end - state->fold->start && accs < INT_MAX / 2)
-		state->memory = kvmalloc(accs + held, GFP_KERNEL | __GFP_NOWARN);
+		state->memory = kvmalloc(accs + held, gfp);
 	if (!state->memory)
 		return 1;
 	state->stride = stride;
@@ -166,7 +166,7 @@ static int fjq_reduce_compute(struct fjq_worker *w, struct fjq_completer *c)
 		.end = fold->end,
 		.min_chunk = fold->min_chunk,
 		.max_chunk = fjq_fold_chunk(fold, threads, FJQ_FOLD_CHUNKS),
-		.max_threads = fjq_reduce_alloc(state, threads),
+		.max_threads = fjq_reduce_alloc(state, threads, fjq_fold_gfp(w)),
 		.body = fjq_reduce_body,
 		.arg = state,
 		.limit = fold->limit,

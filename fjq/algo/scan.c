@@ -130,7 +130,7 @@ static void fjq_scan_cut(struct fjq_fold_state *state, unsigned int threads)
 }
 
 /* Returns the number of slots, which is 1 without memory. */
-static unsigned int fjq_scan_alloc(struct fjq_fold_state *state, unsigned int threads)
+static unsigned int fjq_scan_alloc(struct fjq_fold_state *state, unsigned int threads, gfp_t gfp)
 {
 	size_t slot_stride = ALIGN(state->stride, SMP_CACHE_BYTES);
 	unsigned int slots = fjq_fold_slots(threads, slot_stride), nr_blocks = state->scan.nr_blocks;
@@ -138,8 +138,7 @@ static unsigned int fjq_scan_alloc(struct fjq_fold_state *state, unsigned int th
 
 	accs = ALIGN(accs, sizeof(u32));
 	if (nr_blocks > 1 && accs < INT_MAX / 2)
-		state->memory = kvmalloc(accs + (slots + nr_blocks) * sizeof(u32),
-					 GFP_KERNEL | __GFP_NOWARN);
+		state->memory = kvmalloc(accs + (slots + nr_blocks) * sizeof(u32), gfp);
 	if (!state->memory)
 		return 1;
 	state->accs = state->memory;
@@ -171,7 +170,7 @@ static int fjq_scan_compute(struct fjq_worker *w, struct fjq_completer *c)
 		.end = state->scan.nr_blocks,
 		.min_chunk = !!fold->min_chunk,
 		.max_chunk = 1,
-		.max_threads = fjq_scan_alloc(state, threads),
+		.max_threads = fjq_scan_alloc(state, threads, fjq_fold_gfp(w)),
 		.arg = state,
 	};
 	state->loop.body = state->memory ? fjq_scan_fold : fjq_scan_serially;

@@ -54,7 +54,11 @@ static int fjq_waiter_sleep(struct fjq_waiter *waiter, u64 deadline_ns)
 	while (!err && !fjq_waiter_satisfied(waiter)) {
 		ktime_t left = fjq_time_left(deadline_ns);
 
-		prepare_to_wait_exclusive(queue, &waiter->entry, TASK_INTERRUPTIBLE);
+		/* One that wants several jobs may take only some, so it must not use up a wake-up. */
+		if (waiter->least > 1)
+			prepare_to_wait(queue, &waiter->entry, TASK_INTERRUPTIBLE);
+		else
+			prepare_to_wait_exclusive(queue, &waiter->entry, TASK_INTERRUPTIBLE);
 		if (fjq_waiter_satisfied(waiter))
 			break;
 		if (left <= 0)

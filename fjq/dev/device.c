@@ -144,6 +144,13 @@ static int fjq_dev_open(struct inode *inode, struct file *file)
 	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
 }
 
+static int fjq_dev_flush(struct file *file, fl_owner_t owner)
+{
+	if (current->flags & PF_EXITING)
+		fjq_client_abandon(file->private_data, owner);
+	return 0;
+}
+
 static int fjq_dev_release(struct inode *inode, struct file *file)
 {
 	fjq_client_close(file->private_data);
@@ -153,6 +160,7 @@ static int fjq_dev_release(struct inode *inode, struct file *file)
 static const struct file_operations fjq_dev_fops = {
 	.owner = THIS_MODULE,
 	.open = fjq_dev_open,
+	.flush = fjq_dev_flush,
 	.release = fjq_dev_release,
 	.poll = fjq_dev_poll,
 	.unlocked_ioctl = fjq_dev_ioctl,

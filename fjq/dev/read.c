@@ -4,10 +4,37 @@
 #include <linux/cred.h>
 #include <linux/fs.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/uio.h>
 
 #include "../compat.h"
 #include "request.h"
+
+/*
+ * A signal to a lent thread can cut short a read of a network or FUSE file.  The thread cannot
+ * leave in the middle of a task, and the job must not fail for it.  So hide the signal, as 9p
+ * does, and read again.  A fatal signal stays visible.
+ */
+static ssize_t fjq_read_iter(struct kiocb *kiocb, struct iov_iter *iter)
+{
+	bool hidden = false;
+	ssize_t got;
+
+	for (;;) {
+		got = vfs_iocb_iter_read(kiocb->ki_filp, kiocb, iter);
+		if ((got != -EINTR && got != -ERESTARTSYS) ||
+		    !test_and_clear_thread_flag(TIF_SIGPENDING))
+			break;
+		hidden = true;
+		if (__fatal_signal_pending(current)) {
+			got = -ECANCELED;
+			break;
+		}
+	}
+	if (hidden)
+		set_thread_flag(TIF_SIGPENDING);
+	return got == -ERESTARTSYS ? -EINTR : got;
+}
 
 /*
  * As pread() would for the submitter, but never O_DIRECT, which @data does not suit.  A lent
@@ -28,7 +55,7 @@ static int fjq_file_read(struct fjq_req *req, struct file *file, loff_t pos, voi
 		kiocb.ki_flags &= ~IOCB_DIRECT;
 		kiocb.ki_pos = pos;
 		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, len);
-		got = vfs_iocb_iter_read(file, &kiocb, &iter);
+		got = fjq_read_iter(&kiocb, &iter);
 		if (got <= 0)
 			break;
 	}

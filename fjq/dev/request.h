@@ -3,6 +3,7 @@
 #define _FJQ_REQUEST_H
 
 #include <linux/fjq.h>
+#include <linux/fs.h>
 #include <linux/kref.h>
 #include <linux/wait.h>
 
@@ -51,6 +52,7 @@ struct fjq_req {
 	unsigned int state;		/* FINISHED: client->lock.  Read it with READ_ONCE(). */
 	struct list_head node;		/* client->lock: in client->finished or ->interrupted */
 	u64 token;			/* client->lock: names it in the second of those */
+	fl_owner_t caller;		/* client->lock: and whose call is to be restarted */
 	wait_queue_head_t wait;		/* those who wait for this very job */
 };
 

@@ -174,6 +174,7 @@ static int fjq_run_interrupt(struct fjq_client *client, struct fjq_req *req,
 		fjq_req_pause(req, true);
 	mutex_lock(&client->lock);
 	req->token = request->result.id;
+	req->caller = current->files;
 	list_add(&req->node, &client->interrupted);
 	mutex_unlock(&client->lock);
 	return -ERESTARTNOINTR;
@@ -199,6 +200,29 @@ static struct fjq_req *fjq_run_resume(struct fjq_client *client, const struct fj
 	if (found)
 		fjq_req_pause(found, false);
 	return found;
+}
+
+/*
+ * The process with the descriptor table @caller is exiting, so its calls will not be restarted.
+ * Another process may keep the descriptor open, and their jobs must not wait for that.
+ */
+void fjq_client_abandon(struct fjq_client *client, fl_owner_t caller)
+{
+	struct fjq_req *req, *next;
+	LIST_HEAD(abandoned);
+
+	mutex_lock(&client->lock);
+	list_for_each_entry_safe(req, next, &client->interrupted, node) {
+		if (req->caller == caller) {
+			fjq_client_dismiss(client, req);
+			list_add(&req->node, &abandoned);
+		}
+	}
+	mutex_unlock(&client->lock);
+	list_for_each_entry_safe(req, next, &abandoned, node) {
+		fjq_req_cancel(req);
+		fjq_req_put(req);
+	}
 }
 
 int fjq_client_run(struct fjq_client *client, struct fjq_long_request *from,

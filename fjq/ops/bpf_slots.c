@@ -38,12 +38,13 @@ static bool fjq_bpf_is_slots(const struct bpf_map *map)
 /*
  * fjq writes whole values, past the checks that bpf(2) makes.  That is safe only if a value is
  * plain bytes.  Locks, timers and kernel pointers in one are declared by its BTF type, and
- * the verifier takes values for constant only if the map is flagged read-only.
+ * the verifier takes values for constant only if the map is flagged read-only.  An array that is
+ * offloaded to a device has no values in memory at all.
  */
 static bool fjq_bpf_map_is_plain(const struct bpf_map *map)
 {
 	return map->map_type == BPF_MAP_TYPE_ARRAY && !map->map_flags && !map->btf_value_type_id &&
-	       !READ_ONCE(map->frozen);
+	       !READ_ONCE(map->frozen) && map->ops->map_lookup_elem;
 }
 
 static struct fjq_bpf_slots *fjq_bpf_slots_of(struct bpf_map *map)

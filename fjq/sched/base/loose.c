@@ -36,19 +36,45 @@ void fjq_loose_withhold(struct fjq_tree *tree, bool withhold)
 	raw_spin_unlock_irq(&tree->pool->lock);
 }
 
-/* Take the newest loose task of @tree, or of any tree if that is NULL. */
-struct fjq_task *fjq_loose_take(struct fjq_pool *pool, struct fjq_tree *tree)
+static struct fjq_task *fjq_loose_pop(struct fjq_tree *tree)
 {
-	struct fjq_task *task = NULL;
+	struct fjq_task *task = list_first_entry_or_null(&tree->loose, struct fjq_task, spill_node);
 
-	if (fjq_peek_empty(tree ? &tree->loose : &pool->loose_trees))
-		return NULL;
-	raw_spin_lock_irq(&pool->lock);
-	tree = tree ?: list_first_entry_or_null(&pool->loose_trees, struct fjq_tree, node);
-	if (tree && !list_empty(&tree->loose)) {
-		task = list_first_entry(&tree->loose, struct fjq_task, spill_node);
+	if (task) {
 		list_del(&task->spill_node);
 		fjq_loose_update(tree);
+	}
+	return task;
+}
+
+/* Take the newest loose task of @tree. */
+struct fjq_task *fjq_loose_take(struct fjq_tree *tree)
+{
+	struct fjq_pool *pool = tree->pool;
+	struct fjq_task *task;
+
+	if (fjq_peek_empty(&tree->loose))
+		return NULL;
+	raw_spin_lock_irq(&pool->lock);
+	task = fjq_loose_pop(tree);
+	raw_spin_unlock_irq(&pool->lock);
+	return task;
+}
+
+/* Or of any tree; with @only_jobs, of any whose root is a job's, so that no thread waits for it. */
+struct fjq_task *fjq_loose_take_any(struct fjq_pool *pool, bool only_jobs)
+{
+	struct fjq_task *task = NULL;
+	struct fjq_tree *tree;
+
+	if (fjq_peek_empty(&pool->loose_trees))
+		return NULL;
+	raw_spin_lock_irq(&pool->lock);
+	list_for_each_entry(tree, &pool->loose_trees, node) {
+		if (tree->job || !only_jobs) {
+			task = fjq_loose_pop(tree);
+			break;
+		}
 	}
 	raw_spin_unlock_irq(&pool->lock);
 	return task;

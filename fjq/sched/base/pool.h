@@ -239,7 +239,8 @@ struct fjq_pool {
 	cpumask_var_t usable;		/* M: those of @cpus that are online, or else others */
 	cpumask_var_t elsewhere;	/* M: scratch, for fjq_thread_rescue() */
 	struct work_struct place;	/* unless it is lent */
-	struct work_struct destroy;	/* only if it is */
+	struct rcu_work destroy;	/* only if it is */
+	atomic_t nr_lent;		/* likewise: threads that are in fjq_lend_thread() */
 	struct hlist_node hotplug_node;	/* the CPU hotplug core's */
 
 	struct list_head node;		/* fjq_pools_mutex, as are the next three */

@@ -47,24 +47,36 @@ void fjq_resumable_cancel(struct fjq_resumable *r)
 	fjq_tree_drop(r->tree.pool, &r->tree);
 }
 
+/* The caller is counted in @pool->nr_lent, so a deque is free, though others may race for it. */
+static struct fjq_thread *fjq_lent_claim(struct fjq_pool *pool)
+{
+	/* Starting by the CPU, a thread mostly gets the deque that it had before. */
+	for (unsigned int id = raw_smp_processor_id();; id++) {
+		struct fjq_thread *t = pool->threads[id % pool->nr_workers];
+
+		/* Pairs with the release in fjq_thread_detach(). */
+		if (!READ_ONCE(t->owner) && !cmpxchg(&t->owner, NULL, current))
+			return t;
+		cpu_relax();
+	}
+}
+
 /* Work in @pool, a lent one, until the kernel wants the calling thread back in user mode. */
 int fjq_lend_thread(struct fjq_pool *pool)
 {
-	/* Starting by the CPU, a thread mostly gets the deque that it had before. */
-	unsigned int first = raw_smp_processor_id();
+	bool admitted = atomic_add_unless(&pool->nr_lent, 1, pool->nr_workers);
 
-	for (unsigned int tried = 0; tried < pool->nr_workers; tried++) {
-		struct fjq_thread *t = pool->threads[(first + tried) % pool->nr_workers];
+	if (admitted) {
+		struct fjq_thread *t = fjq_lent_claim(pool);
 
-		/* Pairs with the release in fjq_thread_detach(). */
-		if (READ_ONCE(t->owner) || cmpxchg(&t->owner, NULL, current))
-			continue;
 		fjq_thread_attach(t, NULL);
 		fjq_lent_main(t);
 		fjq_thread_detach(t);
-		return READ_ONCE(pool->jobs.closed) ? -ESHUTDOWN : 0;
+		atomic_dec(&pool->nr_lent);
 	}
-	return READ_ONCE(pool->jobs.closed) ? -ESHUTDOWN : -EBUSY;
+	if (READ_ONCE(pool->jobs.closed))
+		return -ESHUTDOWN;
+	return admitted ? 0 : -EBUSY;
 }
 
 /* Send a lent pool's threads away, and cancel its jobs.  Those with no thread complete here. */

@@ -252,11 +252,8 @@ EXPORT_SYMBOL_GPL(fjq_pool_destroy);
 
 static void fjq_lent_pool_free(struct work_struct *work)
 {
-	struct fjq_pool *pool = container_of(work, struct fjq_pool, destroy);
+	struct fjq_pool *pool = container_of(to_rcu_work(work), struct fjq_pool, destroy);
 
-	fjq_pool_unregister(pool);
-	/* As in fjq_pool_stop(). */
-	synchronize_rcu();
 	hrtimer_cancel(&pool->tick.timer);
 	fjq_pool_free(pool);
 }
@@ -271,7 +268,7 @@ struct fjq_pool *fjq_lent_pool_create(unsigned int nr_threads)
 	if (!pool)
 		return ERR_PTR(-ENOMEM);
 	fjq_pool_init(pool, "lent", &attrs);
-	INIT_WORK(&pool->destroy, fjq_lent_pool_free);
+	INIT_RCU_WORK(&pool->destroy, fjq_lent_pool_free);
 	pool->lent = true;
 	pool->nr_workers = nr_threads;
 	pool->first_spare = nr_threads;
@@ -287,10 +284,11 @@ struct fjq_pool *fjq_lent_pool_create(unsigned int nr_threads)
 	return ERR_PTR(err);
 }
 
-/* It has no thread or job left.  A work item waits for RCU, so that close() need not. */
+/* It has no thread or job left.  As in fjq_pool_stop(), RCU must pass, but close() need not wait. */
 void fjq_lent_pool_destroy(struct fjq_pool *pool)
 {
-	queue_work(fjq_wq, &pool->destroy);
+	fjq_pool_unregister(pool);
+	queue_rcu_work(fjq_wq, &pool->destroy);
 }
 
 /**

@@ -92,5 +92,7 @@ void fjq_sched_exit(void)
 	fjq_pool_destroy(fjq_common_pool);
 	fjq_hotplug_exit();
 	destroy_workqueue(fjq_place_wq);
+	/* For the work that fjq_lent_pool_destroy() has yet to queue. */
+	rcu_barrier();
 	destroy_workqueue(fjq_wq);
 }

@@ -157,7 +157,7 @@ void fjq_completer_run(struct fjq_thread *t, struct fjq_task *task)
 }
 
 /*
- * Release the loose tasks of @tree, or of every tree in @pool if that is NULL, as cancelled.
+ * Release the loose tasks of @tree, or of every job in @pool if that is NULL, as cancelled.
  * No compute or complete hook runs after a failure, so this needs no deque.
  */
 void fjq_tree_drop(struct fjq_pool *pool, struct fjq_tree *tree)
@@ -166,7 +166,7 @@ void fjq_tree_drop(struct fjq_pool *pool, struct fjq_tree *tree)
 
 	/* DROP: pairs with the barrier in fjq_tree_leave(). */
 	fjq_mb();
-	while ((task = fjq_loose_take(pool, tree))) {
+	while ((task = tree ? fjq_loose_take(tree) : fjq_loose_take_any(pool, true))) {
 		struct fjq_completer *c = fjq_completer_of(task);
 
 		fjq_completer_note(c, -ECANCELED);

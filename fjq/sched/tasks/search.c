@@ -125,7 +125,7 @@ static void fjq_search_tree(struct fjq_search *s, struct fjq_tree *tree)
 	unsigned int nr_ids = fjq_nr_ids(pool);
 	unsigned long id;
 
-	s->found = fjq_loose_take(pool, tree);
+	s->found = fjq_loose_take(tree);
 	if (s->found) {
 		s->victim = s->t;
 		return;

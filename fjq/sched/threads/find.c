@@ -70,7 +70,7 @@ static bool fjq_steal_on(struct fjq_thread *t, int node)
 
 static bool fjq_run_loose(struct fjq_thread *t)
 {
-	struct fjq_task *task = fjq_loose_take(t->pool, NULL);
+	struct fjq_task *task = fjq_loose_take_any(t->pool, false);
 
 	if (!task)
 		return false;

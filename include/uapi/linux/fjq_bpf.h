@@ -34,7 +34,7 @@
 /**
  * struct fjq_bpf_range - the context of "bpf_range"
  * @call: FJQ_BPF_IDENTITY, FJQ_BPF_INDICES, FJQ_BPF_BYTES or FJQ_BPF_COMBINE
- * @slot: the key of this call's &struct fjq_bpf_slot, which no other call has meanwhile
+ * @slot: the key of this call's &struct fjq_bpf_slot, which fjq gives no other call meanwhile
  * @start: the first item
  * @end: one past the last
  */

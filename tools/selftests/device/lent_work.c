@@ -4,6 +4,7 @@
 #include "harness.h"
 
 #define LENGTH		(3 * MIB + 8)
+#define SLOW_READS	"/sys/module/fjq_test_ops/parameters/slow_reads"
 
 static long long work_of_kthreads(void)
 {
@@ -386,4 +387,22 @@ TEST_IN("long", lenders_are_killed_at_random)
 		EQUAL(reap(pid), SIGKILL);
 		SOON(!jobs_held());
 	}
+}
+
+TEST(a_signal_does_not_fail_a_read_that_it_cuts_short)
+{
+	long long reads = get_number(SLOW_READS, "");
+	struct lent *lent = lend_and_start(1);
+	uint64_t id = submit(on_file("crc32c", open("/proc/fjq_slow", O_RDONLY), 0, 9));
+	struct fjq_result result = { };
+
+	SOON(get_number(SLOW_READS, "") > reads);
+	interrupt(lent);
+	SOON(get_number(SLOW_READS, "") > reads + 1);
+	open_gate();
+	EQUAL(wait_for(id, -1, &result), 0);
+	EQUAL(result.status, 0);
+	EQUAL(crc_of(&result), 0xe3069283);
+	/* The signal was only put off. */
+	SOON(__atomic_load_n(&lent->returns, __ATOMIC_RELAXED));
 }

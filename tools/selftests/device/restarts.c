@@ -106,16 +106,17 @@ TEST(a_run_can_be_stopped_and_continued)
 	check_stamped_once(stamps);
 }
 
-TEST(a_run_that_is_killed_while_stopped_ends_at_close)
+TEST(a_run_that_is_killed_while_stopped_ends_though_the_descriptor_is_shared)
 {
-	pid_t pid = stamp_in_child(new_stamps());
+	struct stamp *stamps = new_stamps();
+	pid_t pid = stamp_in_child(stamps);
 
 	kill(pid, SIGSTOP);
 	await_stop(pid);
 	kill(pid, SIGKILL);
 	EQUAL(reap(pid), SIGKILL);
-	close(dev);
 	SOON(!jobs_held());
+	CHECK(stamped(stamps, 0) < STAMPS);
 }
 
 /* Once the gate is open, a job that had not paused would finish in a moment. */

@@ -5,8 +5,9 @@
 #include <linux/fjq.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/string.h>
+#include <linux/uio.h>
 
 static bool gate;
 module_param(gate, bool, 0644);
@@ -15,6 +16,10 @@ MODULE_PARM_DESC(gate, "Set it to let the held jobs go");
 static atomic_t unreleased;
 module_param_named(unreleased, unreleased.counter, int, 0444);
 MODULE_PARM_DESC(unreleased, "Requests for \"unary\" that were checked and not yet released");
+
+static atomic_t slow_reads;
+module_param_named(slow_reads, slow_reads.counter, int, 0444);
+MODULE_PARM_DESC(slow_reads, "Reads of /proc/fjq_slow that have begun");
 
 /* A deaf job is like one in a read that never ends. */
 static int hold_run(struct fjq_worker *w, struct fjq_req *req)
@@ -305,8 +310,30 @@ static const struct proc_ops stream_ops = {
 	.proc_read_iter = stream_read,
 };
 
+/* Like a file on a network, whose read a signal cuts short.  It has the digits 1 to 9. */
+static ssize_t slow_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	atomic_inc(&slow_reads);
+	while (!READ_ONCE(gate)) {
+		if (signal_pending(current))
+			return -ERESTARTSYS;
+		msleep_interruptible(20);
+	}
+	return copy_to_iter("123456789", 9, to);
+}
+
+static const struct proc_ops slow_ops = {
+	.proc_read_iter = slow_read,
+	.proc_lseek = default_llseek,
+};
+
 static int __init test_ops_init(void)
 {
+	struct proc_dir_entry *slow = proc_create("fjq_slow", 0400, NULL, &slow_ops);
+
+	if (!slow)
+		return -ENOMEM;
+	proc_set_size(slow, 9);
 	WARN_ON(!proc_create("fjq_stream", 0400, NULL, &stream_ops));
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		WARN_ON(fjq_op_register(&ops[i]));
@@ -318,6 +345,7 @@ static void __exit test_ops_exit(void)
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		fjq_op_unregister(&ops[i]);
 	remove_proc_entry("fjq_stream", NULL);
+	remove_proc_entry("fjq_slow", NULL);
 }
 
 module_init(test_ops_init);
