@@ -34,6 +34,8 @@ kbuild() {
 	[[ $kernel_name != stock-* ]] || extra=(KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES=)
 	[ "$kernel_name" != stock-7.3 ] || extra+=(CC="$vm/older-gcc")
 	[ "${FJQ_VARIANT:-}" != gcov ] || extra=(GCOV_PROFILE=y)
+	# "make lint" judges the warnings on these, and its objects then serve the tests too.
+	[[ ! $kernel_name =~ ^(uml|stock-6.*)$ ]] || extra+=(W=1)
 	env -u MAKEFLAGS make -s -C "$kernel_dir/build" -j"$(nproc)" ARCH=$arch M="$1" \
 		KCPPFLAGS="$flags" "${extra[@]}" "${@:2}"
 }
