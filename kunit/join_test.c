@@ -220,7 +220,7 @@ JOB_TEST(a_million_forks_before_a_join, .nr_workers = 2, NO_SPARES)
 		fjq_task_init(&t[i].task, tick_run);
 		fjq_fork(w, &t[i].task);
 	}
-	fjq_publish(fjq_thread_of(w));
+	fjq_recruit(w);
 	KUNIT_EXPECT_GT(test, counted(w, SPILL), count / 2);
 	KUNIT_EXPECT_EQ(test, probe_finish(p), 0);
 	for (int i = 0; i < count; i++) {
