@@ -45,7 +45,7 @@ void fjq_tick_request(struct fjq_pool *pool)
 	/* From the xchg() on, everyone else counts on us to start it. */
 	preempt_disable();
 	if (!atomic_xchg(&pool->tick.left, FJQ_TICKS))
-		hrtimer_start(&pool->tick.timer, FJQ_TICK_NS, HRTIMER_MODE_REL_SOFT);
+		hrtimer_start(&pool->tick.timer, FJQ_TICK_NS, FJQ_TICK_MODE);
 	preempt_enable();
 }
 

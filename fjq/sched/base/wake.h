@@ -6,6 +6,11 @@
 #include "spare.h"
 
 #define FJQ_TICK_NS		NSEC_PER_MSEC
+/*
+ * Not a soft timer.  A softirq can be left to ksoftirqd, and on a kernel that does not preempt,
+ * that waits for the running task to poll, which it does when the tick tells it to.
+ */
+#define FJQ_TICK_MODE		HRTIMER_MODE_REL
 
 void fjq_tick_request(struct fjq_pool *pool);
 void fjq_activate(struct fjq_thread *t);

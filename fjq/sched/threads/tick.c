@@ -161,5 +161,5 @@ static enum hrtimer_restart fjq_tick(struct hrtimer *timer)
 void fjq_tick_init(struct fjq_pool *pool)
 {
 	pool->tick.placed = jiffies;
-	hrtimer_setup(&pool->tick.timer, fjq_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
+	hrtimer_setup(&pool->tick.timer, fjq_tick, CLOCK_MONOTONIC, FJQ_TICK_MODE);
 }
