@@ -15,12 +15,12 @@ TRACE_EVENT(fjq_submit,
 	TP_STRUCT__entry(
 		__array(char, pool, FJQ_POOL_NAME_LEN)
 		__field(void *, job)
-		__field(const void *, fn)
+		__field(void *, fn)
 	),
 	TP_fast_assign(
 		strscpy_pad(__entry->pool, pool, FJQ_POOL_NAME_LEN);
 		__entry->job = job;
-		__entry->fn = fn;
+		__entry->fn = (void *)fn;
 	),
 	TP_printk("pool=%s job=%p fn=%ps", __entry->pool, __entry->job, __entry->fn)
 );
