@@ -222,19 +222,28 @@ static void jobs_that_sleep_get_spares_while_the_queue_moves(struct kunit *test)
 
 struct bully {
 	struct hog *victim;
+	struct task_struct *worker;
 	bool victim_moved_on;
 };
 
-/* Keep a CPU from a job until that has made progress elsewhere, or long enough not to. */
+/*
+ * Keep a CPU from a job until that has taken ten steps elsewhere.  The kernel gives ordinary
+ * threads a moment of this CPU each second, and the steps that it takes then do not count.
+ */
 static int bully_main(void *arg)
 {
-	unsigned long end = jiffies + HZ * 3 / 4;
+	unsigned long end = jiffies + (fjq_pool_workers(NULL) > 1 ? 10 * HZ : HZ / 2);
 	struct bully *b = arg;
-	int steps = READ_ONCE(b->victim->steps);
+	int left_at = READ_ONCE(b->victim->steps);
 
-	while (READ_ONCE(b->victim->steps) > steps - 10 && time_before(jiffies, end))
+	while (!b->victim_moved_on && time_before(jiffies, end)) {
+		int steps = READ_ONCE(b->victim->steps);
+
+		if (task_cpu(b->worker) == raw_smp_processor_id())
+			left_at = steps;
+		WRITE_ONCE(b->victim_moved_on, steps <= left_at - 10);
 		cond_resched();
-	WRITE_ONCE(b->victim_moved_on, time_before(jiffies, end));
+	}
 	return 0;
 }
 
@@ -242,7 +251,7 @@ static void a_worker_leaves_a_cpu_that_is_taken_and_comes_back(struct kunit *tes
 {
 	struct backlog *b = make_backlog(test, make_pool(test, ALONE), true);
 	struct fjq_thread *worker = b->pool->threads[0];
-	struct bully bully = { .victim = b->hogs };
+	struct bully bully = { .victim = b->hogs, .worker = worker->kthread };
 	struct task_struct *thread = kthread_create(bully_main, &bully, "fjq-bully");
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
