@@ -34,7 +34,7 @@ test-x86:				## the lock-free code on x86's own barriers, under KCSAN
 	@tools/vm/setup guest kernel test
 	@tools/selftests/run x86
 
-test-disk:				## the device on Debian's 7.3, on ext4 and on overlayfs
+test-disk:				## the device on ext4 and overlayfs, and a process's limits
 	@tools/vm/setup guest kernel test
 	@tools/selftests/run disks
 
