@@ -1,14 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# Run fjq_kunit.ko, and turn the kernel's log into TAP as it is written.  prove does not read
-# KUnit's nested results, so each case and each suite becomes a result of its own, and the
-# plan is the sum of KUnit's plans.
+# Usage: kunit.sh SUITE...
+#
+# Run those suites of fjq_kunit.ko, and turn the kernel's log into TAP as it is written.  prove
+# does not read KUnit's nested results, so each case and each suite becomes a result of its own,
+# and the plan is the sum of KUnit's plans.
 
 END='fjq-kunit: the end'
 
 {
-	insmod fjq_kunit.ko && rmmod fjq_kunit
-	status=$?
+	status=0
+	for suite; do
+		printf %s "fjq-$suite" >/sys/module/kunit/parameters/filter_glob &&
+			insmod fjq_kunit.ko && rmmod fjq_kunit || status=1
+		dmesg | grep -q "Subtest: fjq-${suite%%.*}" || status=1
+	done
 	echo "$END" >/dev/kmsg
 	exit $status
 } &
