@@ -2,11 +2,13 @@
 # shellcheck shell=dash
 # Usage: guest.sh SEED SECONDS LOG_SIZE
 # Torture fjq in spells, each with a fresh load of it, and print the tasks that ran and the
-# steals that the common pool had to force.
+# steals that the common pool had to force.  Whether a thief has to use force is a matter of
+# timing, so a short run goes on until one has, for a minute at most.
 
 set -e
 seed=$1 log_size=$3 total=0 forced=0 nr_cpus=$(nproc)
 end=$(($(date +%s) + $2))
+latest=$((end + 60))
 cpus=/sys/devices/system/cpu
 
 flip_cpus() {
@@ -50,6 +52,10 @@ fsverity digest data >expected
 while [ "$(date +%s)" -lt $end ]; do
 	spell
 	seed=$((seed + 1))
+	if [ $forced = 0 ] && [ "$nr_cpus" -gt 1 ] && [ "$(date +%s)" -ge $end ]; then
+		end=$(($(date +%s) + 5))
+		[ $end -lt $latest ] || break
+	fi
 done
 echo $total $forced
 [ $total != 0 ]

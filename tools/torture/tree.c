@@ -99,10 +99,10 @@ static void mischief(struct fjq_worker *w, struct node *node)
 	} else if (dice < 260) {
 		/* Unmarked, and in half of the cases long enough for the tick to notice. */
 		usleep_range(dice % 2 ? 10 : 1500, dice % 2 ? 200 : 2500);
-	} else if (dice < 264) {
+	} else if (dice < 330) {
 		/* A long leaf, which answers no thief.  What its thread has forked takes force. */
-		udelay(100 + roll(&node->random, 1000));
-	} else if (dice < 266 && trial_aborts(node->trial)) {
+		udelay(dice < 264 ? 100 + roll(&node->random, 1000) : 60);
+	} else if (dice < 332 && trial_aborts(node->trial)) {
 		WRITE_ONCE(node->trial->may_cancel, true);
 		fjq_abort(w);
 	}
