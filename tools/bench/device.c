@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Benchmarks of /dev/fjq, which run in the guest.
- * Usage: bench-device verity|lent|small|sort|growth|crowd|huge
+ * Usage: bench-device verity|lent|small|many|sort|growth|crowd|huge
  */
 
 #include <err.h>
@@ -158,6 +158,10 @@ static void small_files(const char *list, int count)
 static void bench_small(void)
 {
 	small_files("files-4000", 4000);
+}
+
+static void bench_many(void)
+{
 	small_files("files-40000", 40000);
 }
 
@@ -236,7 +240,7 @@ int main(int argc, char **argv)
 	} cases[] = {
 		{ "verity", bench_verity }, { "sort", bench_sort }, { "growth", bench_growth },
 		{ "crowd", bench_crowd }, { "huge", bench_huge }, { "lent", bench_lent },
-		{ "small", bench_small },
+		{ "small", bench_small }, { "many", bench_many },
 	};
 
 	device = fjq_open();
