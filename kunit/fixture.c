@@ -257,5 +257,20 @@ int fib_run(struct fjq_worker *w, struct fjq_task *task)
 	return err;
 }
 
+/* Join @task from so far down the stack that under @room bytes are left above its floor. */
+noinline int join_from_below(struct fjq_worker *w, struct fjq_task *task, unsigned long room)
+{
+	char frame[128];
+	int status;
+
+	barrier_data(frame);
+	if (fjq_stack_pointer() < fjq_thread_of(w)->stack_floor + room)
+		status = fjq_join(w, task);
+	else
+		status = join_from_below(w, task, room);
+	barrier_data(frame);
+	return status;
+}
+
 MODULE_DESCRIPTION("KUnit tests of fjq");
 MODULE_LICENSE("GPL");

@@ -97,6 +97,7 @@ int probe_submit(struct fjq_pool *pool, struct probe *p);
 void probe_occupy(struct fjq_pool *pool, struct probe *p);
 int probe_finish(struct probe *p);
 int join_and_sleep(struct fjq_worker *w, struct fjq_task *joined, struct probe *held);
+int join_from_below(struct fjq_worker *w, struct fjq_task *task, unsigned long room);
 
 static inline int runs(const struct probe *p)
 {

@@ -120,23 +120,12 @@ struct weary {
 	struct probe *probe;
 };
 
-static noinline int join_from_below(struct fjq_worker *w, struct fjq_task *task)
-{
-	char frame[256];
-	int status;
-
-	barrier_data(frame);
-	status = fjq_stack_pointer() < fjq_thread_of(w)->stack_floor ? fjq_join(w, task) : join_from_below(w, task);
-	barrier_data(frame);
-	return status;
-}
-
 static int weary_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct probe *p = container_of(task, struct weary, task)->probe;
 
 	fork_until_stolen(w, p);
-	return join_from_below(w, &p->task);
+	return join_from_below(w, &p->task, 0);
 }
 
 JOB_TEST(join_helps_the_thiefs_thief, .nr_workers = 3, NO_SPARES)

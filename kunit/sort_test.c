@@ -164,6 +164,54 @@ static void the_first_partition_is_shared_by_the_block(struct kunit *test)
 	}
 }
 
+/*
+ * In the first partition, the first half of the blocks keeps the sorting thread busy for a
+ * while.  The thief of the second half gets through some at once, and then takes far longer.
+ */
+static int cmp_uneven(const void *a, const void *b, const void *array)
+{
+	size_t index = (const u32 *)a - (const u32 *)array - 1;
+
+	if (b == array && index % DIV_ROUND_UP(PARALLEL - 1, FJQ_SORT_BLOCKS) == 0)
+		udelay(index < PARALLEL / 2 ? 100 : index < PARALLEL / 4 * 3 ? 0 : 1000);
+	return *(const u32 *)a - *(const u32 *)b;
+}
+
+struct sorter {
+	struct fjq_task task;
+	u32 *array;
+	bool started;
+};
+
+static int sorter_run(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct sorter *s = container_of(task, struct sorter, task);
+
+	WRITE_ONCE(s->started, true);
+	return fjq_sort(fjq_pool_of(w), s->array, PARALLEL, sizeof(u32), cmp_uneven, NULL, s->array);
+}
+
+/* The join helps the sort, at some of these depths with too little stack for what it steals. */
+JOB_TEST(a_partition_survives_hand_offs_at_any_depth, .nr_workers = 2)
+{
+	u32 *array = fixture_array(test, PARALLEL, sizeof(*array));
+
+	for (unsigned long room = 0; room < THREAD_SIZE / 4; room += THREAD_SIZE / 64) {
+		struct sorter s = { .array = array };
+		size_t wrong = 0;
+
+		for (size_t i = 0; i < PARALLEL; i++)
+			array[i] = i % 2;
+		fjq_task_init(&s.task, sorter_run);
+		fjq_fork(w, &s.task);
+		EXPECT_SOON(test, READ_ONCE(s.started));
+		KUNIT_EXPECT_EQ(test, join_from_below(w, &s.task, room), 0);
+		for (size_t i = 0; i < PARALLEL; i++)
+			wrong += array[i] != (i >= PARALLEL / 2);
+		KUNIT_EXPECT_EQ_MSG(test, wrong, 0, "with %lu bytes of stack to spare", room);
+	}
+}
+
 #define WIDE	1028
 
 static int cmp_wide(const void *a, const void *b, const void *swaps)
@@ -286,6 +334,7 @@ static struct kunit_case sort_cases[] = {
 	KUNIT_CASE(agrees_with_the_kernels_sort),
 	KUNIT_CASE(every_shape_survives_the_parallel_partition),
 	KUNIT_CASE(the_first_partition_is_shared_by_the_block),
+	KUNIT_CASE(a_partition_survives_hand_offs_at_any_depth),
 	KUNIT_CASE(wide_elements_move_less_than_in_the_kernels_sort),
 	KUNIT_CASE(never_quadratic),
 	KUNIT_CASE(even_the_worst_case_stops_when_cancelled),

@@ -145,17 +145,18 @@ static int fjq_half_anyway(struct fjq_worker *w, const struct fjq_half *half, in
 
 static int fjq_half_run(struct fjq_worker *w, struct fjq_task *task)
 {
-	struct fjq_half *half = container_of(task, struct fjq_half, task);
-	struct fjq_half right = { .loop = half->loop, .end = half->end };
+	const struct fjq_half *half = container_of(task, struct fjq_half, task);
+	u64 middle = half->end - (half->end - half->start) / 2;
+	struct fjq_half left = { .loop = half->loop, .start = half->start, .end = middle };
+	struct fjq_half right = { .loop = half->loop, .start = middle, .end = half->end };
 	int err;
 
 	if (half->end - half->start <= half->loop->min_chunk)
 		return fjq_half_serially(w, half);
-	half->end -= (half->end - half->start) / 2;
-	right.start = half->end;
+	fjq_task_init(&left.task, fjq_half_run);
 	fjq_task_init(&right.task, fjq_half_run);
 	fjq_fork(w, &right.task);
-	err = fjq_half_anyway(w, half, fjq_call(w, task));
+	err = fjq_half_anyway(w, &left, fjq_call(w, &left.task));
 	return fjq_half_anyway(w, &right, fjq_join(w, &right.task)) ?: err;
 }
 

@@ -73,7 +73,7 @@ static __always_inline bool fjq_unfork(struct fjq_worker *w, struct fjq_task *ta
 /**
  * fjq_call() - run a task now, on another thread's stack if this one is short
  * @w: the worker that the calling task was given
- * @task: a task that is not forked
+ * @task: a task that is neither forked nor running, so not the calling one
  *
  * Context: A task.  May sleep.
  * Return: As fjq_join().
