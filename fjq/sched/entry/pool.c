@@ -181,8 +181,8 @@ static void fjq_pool_stop(struct fjq_pool *pool)
  * @attrs: NULL for the defaults
  *
  * Context: Any that may sleep, without the CPU hotplug lock.
- * Return: The pool, or ERR_PTR() of -EINVAL (the log says why), -ENOMEM, or the
- * reason that a thread could not be made.
+ * Return: The pool, or ERR_PTR() of -EINVAL (the log says why), -ENOMEM, -ENODEV if fjq is
+ * built in and has not started, or the reason that a thread could not be made.
  */
 struct fjq_pool *fjq_pool_create(const char *name, const struct fjq_pool_attrs *attrs)
 {

@@ -95,7 +95,7 @@ struct fjq_job {
  * @FJQ_STAT_JOB: submitted jobs started
  * @FJQ_STAT_INVOKE: invokes and loops, but for those run serially
  * @FJQ_STAT_IDLE_SLEEP: sleeps of a worker with no work
- * @FJQ_STAT_BLOCK: outermost calls of fjq_block_begin()
+ * @FJQ_STAT_BLOCK: outermost calls of fjq_block_begin(), which a task's wait for a job makes too
  * @FJQ_STAT_HANDOFF: tasks that a spare ran because the stack was short
  * @FJQ_STAT_STEAL_ATTEMPT: looks into another thread's deque by a thread with no task
  * @FJQ_STAT_OFFER: writes to the pool's bitmap of deques that have tasks

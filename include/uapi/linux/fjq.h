@@ -25,7 +25,7 @@
 /**
  * struct fjq_info - the device and its limits, from FJQ_IOC_INFO
  * @abi_version: FJQ_ABI_VERSION; later versions only add
- * @nr_workers: in the device's pool
+ * @nr_workers: in the device's pool, or the most threads that this descriptor's loan takes
  * @max_jobs: submitted and not yet collected, on one descriptor
  * @reserved: zero
  * @max_scratch: bytes of kernel memory for one job
@@ -274,8 +274,8 @@ struct fjq_long_request {
 /**
  * struct fjq_long_result - how a job ended, from FJQ_IOC_WAIT_MANY
  * @result: as from FJQ_IOC_WAIT, with its usage and nr_usage as inputs
- * @output_lengths: The bytes at the start of each output that the job has filled.  If the
- *	status is -EMSGSIZE because an output is too small, the bytes that it needs.
+ * @output_lengths: The bytes at the start of each output that the job has filled.  For one
+ *	that was not wanted, or is too small so that the status is -EMSGSIZE, those that it needs.
  */
 struct fjq_long_result {
 	struct fjq_result result;
