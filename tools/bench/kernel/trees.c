@@ -169,10 +169,14 @@ void bench_uts(struct seq_file *m, long tree)
 	time_in_pools(m, "fjq", tree == 1 ? joins_root : completers_root, (void *)tree, nodes, 1);
 	if (tree == 3) {
 		unsigned long handoffs = fjq_pool_stat(pools[ONE], FJQ_STAT_HANDOFF);
+		unsigned long sleeps = fjq_pool_stat(pools[TWO], FJQ_STAT_JOIN_SLEEP);
+		unsigned long steals = fjq_pool_stat(pools[TWO], FJQ_STAT_STEAL);
 
 		time_in_pools(m, "join", joins_root, (void *)tree, nodes, 1);
 		report(m, "join-1", "handoffs", fjq_pool_stat(pools[ONE], FJQ_STAT_HANDOFF) - handoffs,
 		       1);
+		report(m, "join-2", "sleeps", fjq_pool_stat(pools[TWO], FJQ_STAT_JOIN_SLEEP) - sleeps, 1);
+		report(m, "join-2", "steals", fjq_pool_stat(pools[TWO], FJQ_STAT_STEAL) - steals, 1);
 	}
 }
 
