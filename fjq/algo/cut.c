@@ -98,8 +98,8 @@ static __always_inline void *fjq_sweep(const struct fjq_order *order, const void
 }
 
 /* Move to the front those of @num elements that compare below @bound with @pivot, and count them. */
-int fjq_partition(struct fjq_worker *w, const struct fjq_order *order, const void *pivot, int bound,
-		  void *first, size_t num, size_t *nr_low)
+__always_inline int fjq_partition(struct fjq_worker *w, const struct fjq_order *order,
+				  const void *pivot, int bound, void *first, size_t num, size_t *nr_low)
 {
 	void *low = first, *p = first;
 	size_t left = num;
@@ -172,15 +172,15 @@ int fjq_heapsort(struct fjq_worker *w, const struct fjq_order *order, const stru
  * equals the earlier one in front of the range is a least element.  The bound is then 1, to
  * gather its equals, which are done.
  */
-int fjq_cut_begin(const struct fjq_order *order, struct fjq_range *range)
+__always_inline int fjq_cut_begin(const struct fjq_order *order, struct fjq_range *range)
 {
 	fjq_swap(order, range->base, fjq_pivot(order, range->base, range->num), order->word);
 	return range->follows_pivot && !fjq_less(order, range->base - order->size, range->base);
 }
 
 /* The rest of @range is partitioned.  It becomes the larger side, and @small the other. */
-void fjq_cut_end(const struct fjq_order *order, struct fjq_range *range, int bound, size_t nr_low,
-		 struct fjq_range *small)
+__always_inline void fjq_cut_end(const struct fjq_order *order, struct fjq_range *range, int bound,
+				 size_t nr_low, struct fjq_range *small)
 {
 	fjq_swap(order, range->base, range->base + nr_low * order->size, order->word);
 	range->cuts_left--;
@@ -193,7 +193,7 @@ void fjq_cut_end(const struct fjq_order *order, struct fjq_range *range, int bou
 		swap(*small, *range);
 }
 
-/* Those three steps together. */
+/* Those three steps together.  They are inlined here, as most cuts are of a few elements. */
 int fjq_cut(struct fjq_worker *w, const struct fjq_order *order, struct fjq_range *range,
 	    struct fjq_range *small)
 {
