@@ -157,6 +157,8 @@ JOB_TEST(join_leaves_strangers_alone, .nr_workers = 3, NO_SPARES)
 	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[3]), 0);
 	KUNIT_EXPECT_EQ(test, join_and_sleep(w, &p[0].task, &p[0]), 0);
 	KUNIT_EXPECT_EQ(test, probe_finish(&p[1]), 0);
+	/* Unlike a join, a wait would run the job if it were still queued. */
+	EXPECT_SOON(test, runs(&p[3]));
 	KUNIT_EXPECT_EQ(test, probe_finish(&p[3]), 0);
 	KUNIT_EXPECT_PTR_NE(test, p[2].thread, current);
 	KUNIT_EXPECT_PTR_NE(test, p[3].thread, current);

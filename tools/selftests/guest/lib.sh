@@ -69,3 +69,13 @@ worker_files() {
 allowed() {
 	worker_files status | xargs sed -n 's/Cpus_allowed_list://p' | xargs
 }
+
+# By default, fault injection spares every allocation that may sleep.
+let_any_allocation_fail() {
+	local kind
+
+	for kind in failslab fail_page_alloc; do
+		echo 0 >/sys/kernel/debug/$kind/ignore-gfp-wait
+		echo 0 >/sys/kernel/debug/$kind/verbose
+	done
+}

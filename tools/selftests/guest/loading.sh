@@ -7,6 +7,7 @@
 
 plan 1
 
+let_any_allocation_fail
 nth=0 wrong=0
 rmmod fjq
 while :; do

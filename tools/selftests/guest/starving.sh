@@ -9,10 +9,7 @@ plan 4
 
 results=/sys/module/fjq_faulty/parameters
 
-for kind in failslab fail_page_alloc; do
-	echo 0 >/sys/kernel/debug/$kind/ignore-gfp-wait
-	echo 0 >/sys/kernel/debug/$kind/verbose
-done
+let_any_allocation_fail
 for what in group pipeline; do
 	insmod fjq_faulty.ko fault=starved_$what
 	is "a $what without memory loses nothing" "$(cat $results/status)" 0
