@@ -201,9 +201,12 @@ static void a_helper_of_a_loop_never_waits_for_its_turn(struct kunit *test)
 	fjq_pool_shutdown(pool, true);
 }
 
+/* With coarse timers, a sleep must outlast a jiffy, or it is over before the tick looks. */
 static int nap_run(struct fjq_worker *w, struct fjq_task *task)
 {
-	usleep_range(500, 600);
+	unsigned long us = 500 + hrtimer_resolution / NSEC_PER_USEC;
+
+	usleep_range(us, us + 100);
 	return 0;
 }
 
