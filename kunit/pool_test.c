@@ -206,6 +206,41 @@ JOB_TEST(jobs_run_in_the_caller_stand_alone, ALONE)
 	let_go(p);
 }
 
+/* Its join polls, and so lowers the floor of the submitter's deque. */
+static void invoke_in_submitters_pool(struct fjq_job *job, int status)
+{
+	struct probe *p = container_of(job, struct probe, job);
+	struct fib nested = { .n = 2 };
+
+	fjq_task_init(&nested.task, fib_run);
+	KUNIT_EXPECT_EQ(p->test, fjq_invoke(p->test->priv, &nested.task), 0);
+}
+
+static void set_owner_of_callers(struct fjq_pool *pool, struct task_struct *owner)
+{
+	for (unsigned int i = 0; i < pool->nr_callers; i++)
+		WRITE_ONCE(pool->threads[pool->nr_workers + i]->owner, owner);
+}
+
+/* With no deque to borrow, the callback runs on the submitter's. */
+JOB_TEST(a_callback_in_the_caller_does_not_hide_its_cancellation, ALONE)
+{
+	struct probe *p = make_probes(test, 4);
+	struct fjq_pool *full = full_pool(test, p, FJQ_FULL_RUN);
+
+	test->priv = fjq_pool_of(w);
+	fjq_job_init(&p[2].job, &p[2].task, invoke_in_submitters_pool);
+	set_owner_of_callers(full, current);
+	stop_the_tick(test->priv);
+	fjq_abort(w);
+	KUNIT_EXPECT_EQ(test, probe_submit(full, &p[2]), 0);
+	fjq_fork(w, &p[3].task);
+	KUNIT_EXPECT_EQ(test, fjq_join(w, &p[3].task), -ECANCELED);
+	restart_the_tick(test->priv);
+	set_owner_of_callers(full, NULL);
+	let_go(p);
+}
+
 static void shutdown_drains(struct kunit *test)
 {
 	struct probe *p = make_probes(test, 100);
@@ -375,6 +410,7 @@ static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(a_task_does_not_wait_for_room_in_its_own_pool),
 	KUNIT_CASE(nor_does_a_stolen_part_of_its_invoke),
 	KUNIT_CASE(jobs_run_in_the_caller_stand_alone),
+	KUNIT_CASE(a_callback_in_the_caller_does_not_hide_its_cancellation),
 	KUNIT_CASE(shutdown_drains),
 	KUNIT_CASE(destroy_races_with_submissions),
 	{ }

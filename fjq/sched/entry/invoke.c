@@ -107,8 +107,11 @@ void fjq_run_job_here(struct fjq_job *job, struct fjq_thread *t)
 	/* The callback has no deque of its own, so hide the calling task's scope. */
 	scope = outer ? xchg(&outer->scope, NULL) : NULL;
 	fjq_job_complete(job, status);
-	if (outer)
+	if (outer) {
 		WRITE_ONCE(outer->scope, scope);
+		/* A poll that could not see that scope may have lowered the floor. */
+		fjq_raise_floor(outer);
+	}
 }
 
 /* @scope is for an invoke that a task, or a callback, of @outer makes in @pool. */
