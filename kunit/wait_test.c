@@ -73,12 +73,14 @@ static void a_waiter_runs_the_job_itself_and_needs_no_spare(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, all[0].thread, all[2].thread);
 }
 
-/* Most links hold a spare, so the chain must fit under the cap: see the guide's known limits. */
-static void a_chain_of_waits_outgrows_one_stack(struct kunit *test)
+/* There are more links than spares and callers' deques together. */
+static void a_chain_of_waits_outgrows_one_stack_and_the_cap(struct kunit *test)
 {
-	struct fjq_pool *pool = make_pool(test, .nr_workers = 1);
+	struct fjq_pool *one = make_pool(test, .nr_workers = 1);
 
-	KUNIT_EXPECT_EQ(test, run_chains(test, pool, pool, 1, 200, 0), 0);
+	KUNIT_EXPECT_EQ(test, run_chains(test, one, one, 1, 1000, 0), 0);
+	KUNIT_EXPECT_EQ(test, run_chains(test, NULL, NULL, 1, 1000, 0), 0);
+	KUNIT_EXPECT_EQ(test, run_chains(test, one, one, 5, 200, 0), 0);
 }
 
 static void a_waiter_from_another_pool_leaves_the_job_to_its_own(struct kunit *test)
@@ -142,6 +144,75 @@ JOB_TEST(a_helper_of_the_waiter_leaves_the_job_alone, .nr_workers = 2, NO_SPARES
 	EXPECT_SOON(test, runs(&p[1]));
 	KUNIT_EXPECT_EQ(test, join_and_sleep(w, &p[0].task, &p[1]), 0);
 	KUNIT_EXPECT_PTR_NE(test, p[2].thread, current);
+}
+
+/* A tree whose root leaves its one child to a thief.  The child submits a job and waits. */
+struct waiting_tree {
+	struct fjq_completer root;
+	struct fjq_completer child;
+	struct probe *waiter;
+};
+
+static int child_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	return submit_and_wait(w, &container_of(c, struct waiting_tree, child)->waiter->task);
+}
+
+static int root_compute(struct fjq_worker *w, struct fjq_completer *c)
+{
+	static const struct fjq_completer_ops child_ops = { .compute = child_compute };
+	struct waiting_tree *tree = container_of(c, struct waiting_tree, root);
+
+	fjq_completer_init(&tree->child, &child_ops);
+	fjq_completer_fork(w, c, &tree->child);
+	EXPECT_SOON(tree->waiter->test, runs(tree->waiter->child));
+	return 0;
+}
+
+static int call_waiting_tree(struct fjq_worker *w, struct fjq_task *task)
+{
+	static const struct fjq_completer_ops root_ops = { .compute = root_compute };
+	struct waiting_tree tree = { .waiter = container_of(task, struct probe, task) };
+
+	fjq_completer_init(&tree.root, &root_ops);
+	return fjq_completer_call(w, &tree.root);
+}
+
+static void so_does_a_helper_of_the_waiters_tree(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, NO_SPARES);
+	struct probe *p = make_probes(test, 3);
+
+	fjq_task_init(&p[0].task, call_waiting_tree);
+	p[0].child = &p[1];
+	p[1].child = &p[2];
+	p[1].held = true;
+	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[0]), 0);
+	EXPECT_SOON(test, fjq_pool_stat(pool, FJQ_STAT_JOIN_SLEEP) >= 2);
+	KUNIT_EXPECT_EQ(test, runs(&p[2]), 0);
+	let_go(&p[1]);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[0].job), 0);
+}
+
+/* The job runs on the waiter's deque, above a task that is not its own. */
+JOB_TEST(a_job_leaves_the_waiters_forks_and_scope_alone, ALONE)
+{
+	struct probe *p = make_probes(test, 3);
+
+	fjq_fork(w, &p[0].task);
+	p[1].child = &p[2];
+	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[1]), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[1].job), 0);
+	KUNIT_EXPECT_EQ(test, runs(&p[0]), 0);
+
+	stop_the_tick(fjq_pool_of(w));
+	fjq_abort(w);
+	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[1]), 0);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&p[1].job), 0);
+	KUNIT_EXPECT_EQ(test, runs(&p[2]), 2);
+	KUNIT_EXPECT_EQ(test, fjq_call(w, &p[2].task), -ECANCELED);
+	restart_the_tick(fjq_pool_of(w));
+	KUNIT_EXPECT_EQ(test, fjq_join(w, &p[0].task), -ECANCELED);
 }
 
 static int timed_wait_run(struct fjq_worker *w, struct fjq_task *task)
@@ -260,11 +331,13 @@ static void cancel_wait_refuses_a_job_that_was_never_submitted(struct kunit *tes
 static struct kunit_case wait_cases[] = {
 	KUNIT_CASE(ten_thousand_jobs_each_wait_for_another),
 	KUNIT_CASE(a_waiter_runs_the_job_itself_and_needs_no_spare),
-	KUNIT_CASE(a_chain_of_waits_outgrows_one_stack),
+	KUNIT_CASE(a_chain_of_waits_outgrows_one_stack_and_the_cap),
 	KUNIT_CASE(a_waiter_from_another_pool_leaves_the_job_to_its_own),
 	KUNIT_CASE(a_timed_wait_in_a_task_still_times_out),
 	KUNIT_CASE(a_wait_may_begin_before_the_submission),
 	KUNIT_CASE(a_helper_of_the_waiter_leaves_the_job_alone),
+	KUNIT_CASE(so_does_a_helper_of_the_waiters_tree),
+	KUNIT_CASE(a_job_leaves_the_waiters_forks_and_scope_alone),
 	KUNIT_CASE(a_timed_wait_is_idle),
 	KUNIT_CASE(cancel_sync_stops_a_job_that_resubmits_itself),
 	KUNIT_CASE(cancel_sync_does_not_wait_for_the_jobs_turn),

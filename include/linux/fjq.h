@@ -209,7 +209,8 @@ enum fjq_when_full {
  * @keep_alive_ms: how long an idle spare stays; 5 seconds by default
  * @max_queued: the most jobs that may wait to start; no limit by default
  * @when_full: what happens at that limit
- * @oldest_first: a thread runs its own completers in the order it forked them
+ * @oldest_first: a thread runs its own completers in the order it forked them, unless
+ *	their tree began with older tasks still in its deque
  * @debug: warn of misuse, at several times the cost of a fork
  */
 struct fjq_pool_attrs {

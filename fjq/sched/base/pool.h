@@ -89,6 +89,7 @@ struct fjq_thread {
 	unsigned int block_depth;	/* OR */
 	bool awaits_jobs;		/* OR: it is blocked in one of fjq's own waits */
 	unsigned int nr_unjoined;	/* O: kept only by the debug checks */
+	unsigned int nr_claimed;	/* O: tasks that it runs for other threads' joins */
 	unsigned int next_victim;	/* O */
 	struct fjq_tree *draining;	/* O: its task is a completer of this tree, or NULL */
 	bool active;			/* O: it has set its bit in pool->active */

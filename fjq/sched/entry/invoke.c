@@ -86,9 +86,8 @@ bool fjq_working_in(const struct fjq_pool *pool, bool only_jobs)
 
 /*
  * Run and complete a job that the caller has taken from its pool's queue.  @t is from
- * fjq_caller_claim(), and is released.  The job needs a deque of its own even on one of the
- * pool's threads: joins that help the calling task must not find the job's tasks, and
- * cancelling that task must not reach the job's callback.
+ * fjq_caller_claim(), and is released.  With a deque of its own, the job's tasks are not found
+ * by joins that help the calling task, and cancelling that task does not reach its callback.
  */
 void fjq_run_job_here(struct fjq_job *job, struct fjq_thread *t)
 {
@@ -97,8 +96,7 @@ void fjq_run_job_here(struct fjq_job *job, struct fjq_thread *t)
 	int status;
 
 	if (t) {
-		fjq_count(t, FJQ_STAT_JOB);
-		fjq_job_complete(job, fjq_run_root(t, job->root));
+		fjq_run_job(t, job);
 		fjq_caller_release(t);
 		return;
 	}

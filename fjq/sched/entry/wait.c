@@ -10,6 +10,7 @@
 
 #include "../base/queue.h"
 #include "../base/wake.h"
+#include "../tasks/run.h"
 #include "../tasks/scope.h"
 #include "invoke.h"
 #include "wait.h"
@@ -31,6 +32,16 @@ static bool fjq_job_over(const struct fjq_job *job)
 }
 
 /*
+ * A join that helps @t takes whatever is in its deque for a descendant: see tasks/search.c.
+ * With no such join, a job that has no callback can share the deque, as a nested invoke does.
+ * A pool has few deques to borrow, so a long chain of waits depends on that.
+ */
+static bool fjq_can_share_deque(const struct fjq_thread *t, const struct fjq_pool *pool)
+{
+	return t->pool == pool && !t->alone && !t->nr_claimed && !t->tree;
+}
+
+/*
  * Returns true if the owner of @t was the right thread to run @job, and has.  With a short
  * stack or no deque to borrow, the job is better off with a spare, so only if @desperate.
  */
@@ -43,6 +54,12 @@ static bool fjq_run_awaited(struct fjq_thread *t, struct fjq_job *job, bool desp
 	if (t->outermost->kind == FJQ_CALLER || current->flags & PF_MEMALLOC ||
 	    READ_ONCE(job->pool) != pool || (fjq_stack_short(t) && !desperate))
 		return false;
+	if (fjq_can_share_deque(t, pool)) {
+		if (!fjq_queue_take(pool, job))
+			return false;
+		fjq_run_job(t, job);
+		return true;
+	}
 	borrowed = fjq_caller_claim(pool, t);
 	if ((borrowed || desperate) && fjq_queue_take(pool, job)) {
 		fjq_run_job_here(job, borrowed);

@@ -237,6 +237,7 @@ void fjq_completer_run_stolen(struct fjq_thread *t, struct fjq_task *task)
 /* Begin a job whose root is a completer.  Whichever thread ends its tree completes it. */
 void fjq_completer_start_job(struct fjq_thread *t, struct fjq_job *job)
 {
+	fjq_count(t, FJQ_STAT_JOB);
 	fjq_tree_work(t, job->root, false);
 }
 

@@ -54,7 +54,14 @@ int fjq_run_root(struct fjq_thread *t, struct fjq_task *task)
 	return fjq_scope_status(scope, status);
 }
 
-/* The same with a deque that no other thread knows of.  @outer is the current one, or NULL. */
+/* Run and complete a job that has left the queue. */
+void fjq_run_job(struct fjq_thread *t, struct fjq_job *job)
+{
+	fjq_count(t, FJQ_STAT_JOB);
+	fjq_job_complete(job, fjq_run_root(t, job->root));
+}
+
+/* Run a root with a deque that no other thread knows of.  @outer is the current one, or NULL. */
 noinline_for_stack int fjq_run_alone(struct fjq_pool *pool, struct fjq_thread *outer,
 				     struct fjq_task *task)
 {
@@ -96,10 +103,12 @@ void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_
 		return;
 	}
 	fjq_task_claim(t, victim, task);
+	t->nr_claimed++;
 	fjq_scope_enter(t, task->scope, task->fn, &outer);
 	fjq_count(t, FJQ_STAT_STEAL);
 	status = fjq_check(t) ?: fjq_run(t, task);
 	fjq_scope_leave(t, &outer);
+	t->nr_claimed--;
 	fjq_task_finish(victim, task, status);
 }
 
@@ -111,6 +120,7 @@ void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 
 	fjq_count(t, FJQ_STAT_HANDOFF);
 	fjq_task_claim(t, handoff->from, task);
+	t->nr_claimed++;
 	current->flags |= handoff->flags;
 	/* Helpers would not share the right to the memory reserves. */
 	if (handoff->flags & PF_MEMALLOC)
@@ -118,6 +128,7 @@ void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 	else
 		task->status = fjq_run_root(t, task);
 	current_restore_flags(flags, FJQ_MEMALLOC_FLAGS | PF_MEMALLOC);
+	t->nr_claimed--;
 	/* DONE: pairs with fjq_task_state().  Our deque is no longer the task's. */
 	fjq_store_release(&task->state, FJQ_TASK_DONE);
 }

@@ -5,6 +5,7 @@
 #include "../base/spare.h"
 
 int fjq_run_root(struct fjq_thread *t, struct fjq_task *task);
+void fjq_run_job(struct fjq_thread *t, struct fjq_job *job);
 int fjq_run_alone(struct fjq_pool *pool, struct fjq_thread *outer, struct fjq_task *task);
 void fjq_run_own(struct fjq_thread *t, struct fjq_task *task);
 void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task);

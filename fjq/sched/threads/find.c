@@ -21,9 +21,8 @@ bool fjq_run_next_job(struct fjq_thread *t, bool only_awaited)
 		return false;
 	if (fjq_job_queued(t->pool))
 		fjq_rescan(t->pool, FJQ_PICK_REMOTE);
-	fjq_count(t, FJQ_STAT_JOB);
 	if (job->root->fn)
-		fjq_job_complete(job, fjq_run_root(t, job->root));
+		fjq_run_job(t, job);
 	else
 		fjq_completer_start_job(t, job);
 	return true;
