@@ -225,9 +225,14 @@ static void jobs_that_sleep_get_spares_while_the_queue_moves(struct kunit *test)
 
 struct bully {
 	struct hog *victim;
-	struct task_struct *worker;
+	struct fjq_thread *worker;
 	bool victim_moved_on;
 };
+
+static bool shares_my_cpu(const struct fjq_thread *t)
+{
+	return task_cpu(t->kthread) == raw_smp_processor_id();
+}
 
 /*
  * Keep a CPU from a job until that has taken ten steps elsewhere.  The kernel gives ordinary
@@ -237,12 +242,20 @@ static int bully_main(void *arg)
 {
 	unsigned long end = jiffies + (fjq_pool_workers(NULL) > 1 ? 10 * HZ : HZ / 2);
 	struct bully *b = arg;
-	int left_at = READ_ONCE(b->victim->steps);
+	int left_at;
 
+	/* The kernel mostly moves a worker that may roam.  Hold that off until fjq insists. */
+	mutex_lock(&b->worker->pool->mutex);
+	while (shares_my_cpu(b->worker) && !READ_ONCE(b->worker->stranded) &&
+	       time_before(jiffies, end))
+		cond_resched();
+	mutex_unlock(&b->worker->pool->mutex);
+
+	left_at = READ_ONCE(b->victim->steps);
 	while (!b->victim_moved_on && time_before(jiffies, end)) {
 		int steps = READ_ONCE(b->victim->steps);
 
-		if (task_cpu(b->worker) == raw_smp_processor_id())
+		if (shares_my_cpu(b->worker))
 			left_at = steps;
 		WRITE_ONCE(b->victim_moved_on, steps <= left_at - 10);
 		cond_resched();
@@ -254,7 +267,7 @@ static void a_worker_leaves_a_cpu_that_is_taken_and_comes_back(struct kunit *tes
 {
 	struct backlog *b = make_backlog(test, make_pool(test, ALONE), true);
 	struct fjq_thread *worker = b->pool->threads[0];
-	struct bully bully = { .victim = b->hogs, .worker = worker->kthread };
+	struct bully bully = { .victim = b->hogs, .worker = worker };
 	struct task_struct *thread = kthread_create(bully_main, &bully, "fjq-bully");
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);

@@ -238,6 +238,7 @@ struct fjq_pool {
 	cpumask_var_t cpus;		/* M */
 	cpumask_var_t online;		/* M: as the hotplug callbacks have told it */
 	cpumask_var_t usable;		/* M: those of @cpus that are online, or else others */
+	unsigned int nr_usable;		/* MR: how many those are */
 	cpumask_var_t elsewhere;	/* M: scratch, for fjq_thread_rescue() */
 	struct work_struct place;	/* unless it is lent */
 	struct rcu_work destroy;	/* only if it is */

@@ -133,7 +133,7 @@ static void fjq_count_turns(struct fjq_pool *pool, bool any_online)
 		WRITE_ONCE(pool->turns.nr, pool->nr_workers);
 		return;
 	}
-	WRITE_ONCE(pool->turns.nr, any_online ? cpumask_weight(pool->usable) : 1);
+	WRITE_ONCE(pool->turns.nr, any_online ? pool->nr_usable : 1);
 	for (unsigned int id = 0; id < pool->nr_workers; id++) {
 		struct fjq_thread *t = pool->threads[id];
 		bool needed = fjq_has_home(t) && pool->on_cpu[t->cpu] == t;
@@ -158,6 +158,7 @@ static void fjq_pool_place(struct fjq_pool *pool)
 		fjq_housekeeping(pool->cpus, cpu_present_mask);
 	if (!cpumask_and(pool->usable, pool->cpus, pool->online))
 		fjq_housekeeping(pool->usable, pool->online);
+	WRITE_ONCE(pool->nr_usable, cpumask_weight(pool->usable));
 	fjq_assign_homes(pool);
 	for (unsigned int id = 0; id < pool->nr_workers; id++)
 		any_at_home |= fjq_has_home(pool->threads[id]);

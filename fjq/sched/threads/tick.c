@@ -33,6 +33,13 @@ struct fjq_survey {
 	unsigned int new_sleepers;	/* went to sleep since the last tick, without saying so */
 };
 
+/* A pool with fewer workers than CPUs leaves some alone even when every turn is taken. */
+static bool fjq_cpu_likely_free(const struct fjq_pool *pool)
+{
+	return fjq_turns_free(pool) > 0 ||
+	       atomic_read(&pool->turns.held) < READ_ONCE(pool->nr_usable);
+}
+
 static void fjq_tick_turn(struct fjq_thread *t, struct task_struct *owner, struct fjq_survey *seen)
 {
 	unsigned long switches = READ_ONCE(owner->nvcsw) + READ_ONCE(owner->nivcsw);
@@ -55,8 +62,8 @@ static void fjq_tick_turn(struct fjq_thread *t, struct task_struct *owner, struc
 	if (t->ticks_off_cpu < FJQ_STRANDED_TICKS || t->pool->lent)
 		return;
 	fjq_let_roam(t, true);
-	/* The kernel may take long to move it.  With a turn free, some CPU is likely to be too. */
-	if (fjq_turns_free(t->pool) > 0) {
+	/* The kernel may take seconds to move it, even to a CPU that is mostly idle. */
+	if (fjq_cpu_likely_free(t->pool)) {
 		t->ticks_off_cpu = 0;
 		WRITE_ONCE(t->stranded, true);
 		queue_work(fjq_place_wq, &t->pool->place);
