@@ -180,7 +180,10 @@ static bool all_asleep(struct fjq_pool *pool)
 	return true;
 }
 
-/* A job is kept for its node only for a while.  With no tick, nobody else wakes up to take it. */
+/*
+ * A job is kept for its node only for a while, so nobody else must wake up to take it.  The
+ * tick would wake someone, and so would a wait that found it queued.
+ */
 static void a_job_starts_on_the_node_that_it_asks_for(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, NO_SPARES);
@@ -193,6 +196,7 @@ static void a_job_starts_on_the_node_that_it_asks_for(struct kunit *test)
 
 		EXPECT_SOON(test, all_asleep(pool));
 		KUNIT_EXPECT_EQ(test, fjq_submit_near(pool, &p->job, node), 0);
+		EXPECT_SOON(test, runs(p) > round);
 		KUNIT_EXPECT_EQ(test, fjq_wait(&p->job), 0);
 		KUNIT_EXPECT_EQ(test, cpu_to_node(p->cpu), node);
 	}
