@@ -279,6 +279,9 @@ static void a_worker_leaves_a_cpu_that_is_taken_and_comes_back(struct kunit *tes
 	EXPECT_SOON(test, READ_ONCE(thread->exit_state));
 	put_task_struct(thread);
 	KUNIT_EXPECT_EQ(test, READ_ONCE(bully.victim_moved_on), fjq_pool_workers(NULL) > 1);
+	/* A worker that was moved and pinned again would also have taken a few steps elsewhere. */
+	EXPECT_SOON(test,
+		    READ_ONCE(worker->kthread->nr_cpus_allowed) == READ_ONCE(b->pool->nr_usable));
 	fjq_cancel_wait(&b->hogs->job);
 	EXPECT_SOON(test, READ_ONCE(worker->kthread->nr_cpus_allowed) == 1);
 }
