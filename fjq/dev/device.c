@@ -8,7 +8,6 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../sched/entry/start.h"
 #include "client.h"
 #include "device.h"
 #include "registry.h"

@@ -8,8 +8,6 @@
 #include <linux/uaccess.h>
 
 #include "../compat.h"
-#include "../sched/entry/wait.h"
-#include "../sched/watch/meter.h"
 #include "registry.h"
 #include "request.h"
 

@@ -7,7 +7,7 @@
 #include <linux/kref.h>
 #include <linux/wait.h>
 
-#include "../sched/entry/lend.h"
+#include "../sched/lend/lend.h"
 #include "buffer.h"
 
 struct fjq_client;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The state of each algorithm while it runs, for callers to embed.  The member @c of each is
- * theirs to fork or call, and the rest is fjq's own.  Include <linux/fjq.h> instead.
+ * theirs to fork or call, and the rest is fjq's own.
  */
 #ifndef _LINUX_FJQ_STATES_H
 #define _LINUX_FJQ_STATES_H
 
-#include <linux/fjq/types.h>
+#include <linux/fjq/algo.h>
 #include <linux/rbtree_types.h>
 #include <linux/spinlock_types.h>
 
@@ -89,5 +89,13 @@ struct fjq_fold_state {
 	struct fjq_loop loop;
 	struct fjq_loop_state loop_state;
 };
+
+void fjq_loop_init(struct fjq_loop_state *state, const struct fjq_loop *loop);
+void fjq_reduce_init(struct fjq_fold_state *state, const struct fjq_fold *fold, void *total);
+void fjq_scan_init(struct fjq_fold_state *state, const struct fjq_fold *fold,
+		   int (*emit)(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg),
+		   void *total);
+struct fjq_completer *fjq_sort_create(void *base, size_t num, size_t size, cmp_r_func_t cmp_func,
+				      swap_r_func_t swap_func, const void *priv);
 
 #endif /* _LINUX_FJQ_STATES_H */

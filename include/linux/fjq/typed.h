@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tasks that are declared by their arguments and result.  Include <linux/fjq.h> instead. */
+/* Tasks that are declared by their arguments and result. */
 #ifndef _LINUX_FJQ_TYPED_H
 #define _LINUX_FJQ_TYPED_H
 
 #include <linux/container_of.h>
+#include <linux/fjq/task.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 

@@ -92,7 +92,7 @@ struct fjq_job {
  * @FJQ_STAT_POP: tasks that their owner ran without joining them
  * @FJQ_STAT_STEAL: all steals
  * @FJQ_STAT_SPILL: forks that found the ring full
- * @FJQ_STAT_JOB: submitted jobs started
+ * @FJQ_STAT_JOB: jobs and work items started
  * @FJQ_STAT_INVOKE: invokes and loops, but for those run serially
  * @FJQ_STAT_IDLE_SLEEP: sleeps of a worker with no work
  * @FJQ_STAT_BLOCK: outermost calls of fjq_block_begin(), which a task's wait for a job makes too
@@ -102,7 +102,8 @@ struct fjq_job {
  * @FJQ_STAT_ASK: requests to a thread to publish its private tasks
  * @FJQ_STAT_FORCE: those of them that it did not answer, so that the thief did it
  * @FJQ_STAT_IPI: interrupts sent for that
- * @FJQ_STAT_TURN_WAIT: sleeps of a thread that passed its turn on
+ * @FJQ_STAT_JOB_STEAL: jobs and work items that a thread took from another CPU's inbox
+ * @FJQ_STAT_POOL_LOCK: acquisitions of the lock that all of the pool's threads share
  * @FJQ_NR_STATS: the number of counters
  */
 enum fjq_stat {
@@ -126,7 +127,8 @@ enum fjq_stat {
 	FJQ_STAT_ASK,
 	FJQ_STAT_FORCE,
 	FJQ_STAT_IPI,
-	FJQ_STAT_TURN_WAIT,
+	FJQ_STAT_JOB_STEAL,
+	FJQ_STAT_POOL_LOCK,
 	FJQ_NR_STATS
 };
 
