@@ -7,10 +7,12 @@
 #define _FJQ_COMPAT_H
 
 #include <crypto/hash.h>
+#include <linux/cgroup.h>
 #include <linux/crc32.h>
 #include <linux/export.h>
 #include <linux/hrtimer.h>
 #include <linux/sched.h>
+#include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -38,6 +40,37 @@ static inline bool fjq_task_on_cpu(struct task_struct *p)
 	return p == current;
 #endif
 }
+
+/* Likewise.  The field changes only while @p runs, and a stale answer costs only a wait. */
+static inline bool fjq_migration_disabled(struct task_struct *p)
+{
+#ifdef CONFIG_SMP
+	return data_race(p->migration_disabled);
+#else
+	return false;
+#endif
+}
+
+/* tools/intree/sched.patch adds this.  Without it, any cgroup but the root may have a quota. */
+#ifndef FJQ_HAVE_CPU_QUOTA
+static inline bool task_has_cpu_quota(struct task_struct *p)
+{
+	bool limited = false;
+
+#ifdef CONFIG_CGROUP_SCHED
+	rcu_read_lock();
+	limited = task_css(p, cpu_cgrp_id)->parent;
+	rcu_read_unlock();
+#endif
+	return limited;
+}
+#endif
+
+/* The first releases of 6.1 lack these names. */
+#ifndef FJQ_HAVE_TIMER_DELETE
+#define timer_delete(timer)		del_timer(timer)
+#define timer_delete_sync(timer)	del_timer_sync(timer)
+#endif
 
 /*
  * Before 6.15, crc32c() is in a module that a bare insmod would not load, so go through the

@@ -5,10 +5,8 @@
 #include "dev/device.h"
 #include "ops/bpf.h"
 #include "ops/ops.h"
-#include "sched/entry/start.h"
-#include "sched/watch/debugfs.h"
-#include "sched/watch/sysfs.h"
-#include "sched/watch/watchdog.h"
+#include "sched/pool/main.h"
+#include "sched/watch/watch.h"
 
 /* What users see of fjq.  None of it is needed to run a job. */
 static int __init fjq_interfaces_init(void)

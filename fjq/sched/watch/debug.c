@@ -11,9 +11,8 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
-#include "../base/queue.h"
-#include "../base/thread.h"
-#include "debug.h"
+#include "../fork/fork.h"
+#include "watch.h"
 
 bool fjq_debug_check_owner(struct fjq_thread *t)
 {
@@ -23,11 +22,8 @@ bool fjq_debug_check_owner(struct fjq_thread *t)
 
 void fjq_debug_forked(struct fjq_thread *t)
 {
-	if (fjq_debug_check_owner(t))
-		WARN(current->flags & FJQ_MEMALLOC_FLAGS & ~t->scope->memalloc,
-		     "fjq: %ps forked in a nofs or noio scope that a thief would not have\n",
-		     t->running);
-	t->nr_unjoined++;
+	fjq_debug_check_owner(t);
+	t->watched.nr_unjoined++;
 }
 
 bool fjq_debug_may_join(struct fjq_thread *t, struct fjq_task *task)
@@ -36,13 +32,13 @@ bool fjq_debug_may_join(struct fjq_thread *t, struct fjq_task *task)
 	return fjq_debug_check_owner(t) &&
 	       !WARN(fjq_task_state(task) & FJQ_TASK_JOINED, "fjq: %ps was joined twice\n",
 		     task->fn) &&
-	       !WARN(!t->nr_unjoined, "fjq: %ps was joined by a task that did not fork it\n",
+	       !WARN(!t->watched.nr_unjoined, "fjq: %ps was joined by a task that did not fork it\n",
 		     task->fn);
 }
 
 void fjq_debug_joined(struct fjq_thread *t, struct fjq_task *task)
 {
-	t->nr_unjoined--;
+	t->watched.nr_unjoined--;
 	WRITE_ONCE(task->state, FJQ_TASK_DONE | FJQ_TASK_JOINED);
 }
 
@@ -50,24 +46,25 @@ void fjq_debug_enter(struct fjq_thread *t, struct fjq_debug_state *before, const
 {
 	*before = (struct fjq_debug_state) {
 		.fn = fn,
-		.outer_unjoined = t->nr_unjoined,
-		.block_depth = t->block_depth,
+		.outer_unjoined = t->watched.nr_unjoined,
+		.block_depth = t->shift->block_depth,
 		.locks = lockdep_depth(current),
 		.rcu_depth = rcu_preempt_depth(),
 		.preempt_count = preempt_count(),
 	};
-	t->nr_unjoined = 0;
+	t->watched.nr_unjoined = 0;
 }
 
 void fjq_debug_leave(struct fjq_thread *t, const struct fjq_debug_state *before)
 {
 	const void *fn = before->fn;
 
-	WARN(t->nr_unjoined, "fjq: %ps returned with %u tasks unjoined\n", fn, t->nr_unjoined);
-	t->nr_unjoined = before->outer_unjoined;
+	WARN(t->watched.nr_unjoined, "fjq: %ps returned with %u tasks unjoined\n", fn,
+	     t->watched.nr_unjoined);
+	t->watched.nr_unjoined = before->outer_unjoined;
 
-	WARN(t->block_depth != before->block_depth, "fjq: %ps returned without fjq_block_end()\n",
-	     fn);
+	WARN(t->shift->block_depth != before->block_depth,
+	     "fjq: %ps returned without fjq_block_end()\n", fn);
 	if (WARN(preempt_count() != before->preempt_count ||
 		 rcu_preempt_depth() != before->rcu_depth ||
 		 lockdep_depth(current) != before->locks || irqs_disabled(),

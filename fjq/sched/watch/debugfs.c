@@ -5,10 +5,8 @@
 #include <linux/kobject.h>
 #include <linux/seq_file.h>
 
-#include "../base/deque.h"
-#include "../base/ids.h"
-#include "debugfs.h"
-#include "meter.h"
+#include "../queues/queues.h"
+#include "watch.h"
 
 static struct dentry *fjq_debugfs_dir;
 
@@ -30,11 +28,9 @@ static const char *fjq_state_name(struct fjq_thread *t)
 {
 	if (READ_ONCE(t->joining))
 		return "join";
-	if (READ_ONCE(t->block_depth))
+	if (READ_ONCE(READ_ONCE(t->shift)->block_depth))
 		return "blocked";
-	if (!fjq_peek_empty(&t->turn_node))
-		return "turn";
-	return READ_ONCE(t->running) ? "run" : "idle";
+	return READ_ONCE(t->watched.running) ? "run" : "idle";
 }
 
 const char *fjq_kind_name(const struct fjq_thread *t)
@@ -42,27 +38,30 @@ const char *fjq_kind_name(const struct fjq_thread *t)
 	static const char * const names[] = {
 		[FJQ_WORKER] = "worker",
 		[FJQ_CALLER] = "caller",
-		[FJQ_LENT] = "lent",
-		[FJQ_RESCUER] = "rescue",
 		[FJQ_SPARE] = "spare",
 	};
 
-	return names[t->kind];
+	return t->pool->lent ? "lent" : names[t->kind];
+}
+
+static const char *fjq_pool_name(const struct fjq_pool *pool)
+{
+	return pool->dir ? kobject_name(pool->dir) : pool->name;
 }
 
 static void fjq_worker_show(struct seq_file *m, struct fjq_thread *t)
 {
 	struct task_struct *thread = READ_ONCE(t->owner);
-	const void *fn = READ_ONCE(t->running);
+	const void *fn = READ_ONCE(t->watched.running);
 	int thief = fjq_waits_for(t);
 
-	if (!thread || (t->kind == FJQ_RESCUER && !fn))
+	if (!thread)
 		return;
 	seq_printf(m, "%-12s %4u %-6s %7d %3u %-7s %5lu %12lu %8lu %10llu ",
-		   t->pool->dir ? kobject_name(t->pool->dir) : t->pool->name, t->id,
+		   fjq_pool_name(t->pool), t->id,
 		   fjq_kind_name(t), task_pid_nr(thread), task_cpu(thread), fjq_state_name(t),
 		   fjq_ring_depth(&t->ring) ?: !fjq_deque_empty(t), fjq_tasks_run(t),
-		   READ_ONCE(t->stats[FJQ_STAT_STEAL]),
+		   READ_ONCE(t->watched.stats[FJQ_STAT_STEAL]),
 		   div_u64(READ_ONCE(thread->se.sum_exec_runtime), NSEC_PER_USEC));
 	if (thief < 0)
 		seq_printf(m, "%5s ", "-");
@@ -94,10 +93,31 @@ static int fjq_workers_show(struct seq_file *m, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(fjq_workers);
 
+static int fjq_queues_show(struct seq_file *m, void *unused)
+{
+	unsigned int queued, active;
+	struct fjq_queue *queue;
+	struct fjq_pool *pool;
+
+	seq_printf(m, "%-12s %-24s %8s %6s %s\n", "pool", "queue", "queued", "active", "max_active");
+	mutex_lock(&fjq_pools_mutex);
+	list_for_each_entry(pool, &fjq_pools, node) {
+		list_for_each_entry(queue, &pool->queues, node) {
+			fjq_queue_count(queue, &queued, &active);
+			seq_printf(m, "%-12s %-24s %8u %6u %u\n", fjq_pool_name(pool), queue->name,
+				   queued, active, queue->max_active);
+		}
+	}
+	mutex_unlock(&fjq_pools_mutex);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(fjq_queues);
+
 void fjq_debugfs_init(void)
 {
 	fjq_debugfs_dir = debugfs_create_dir("fjq", NULL);
 	debugfs_create_file("workers", 0400, fjq_debugfs_dir, NULL, &fjq_workers_fops);
+	debugfs_create_file("queues", 0400, fjq_debugfs_dir, NULL, &fjq_queues_fops);
 }
 
 void fjq_debugfs_exit(void)

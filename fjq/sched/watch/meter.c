@@ -3,8 +3,8 @@
 
 #include <linux/slab.h>
 
-#include "../base/thread.h"
-#include "meter.h"
+#include "../fork/fork.h"
+#include "watch.h"
 
 /* kvfree() frees it. */
 struct fjq_usage *fjq_usage_alloc(unsigned int nr_rows, gfp_t gfp)
@@ -25,7 +25,7 @@ void fjq_job_set_usage(struct fjq_job *job, struct fjq_usage *usage)
 /* Have debugfs and the stall warning name the calling root task by @fn. */
 void fjq_show_as(struct fjq_worker *w, const void *fn)
 {
-	WRITE_ONCE(fjq_thread_of(w)->running, fn);
+	WRITE_ONCE(fjq_thread_of(w)->watched.running, fn);
 }
 
 unsigned long fjq_tasks_run(struct fjq_thread *t)
@@ -48,32 +48,33 @@ static struct fjq_meter fjq_meter_read(struct fjq_thread *t)
 		.runtime_ns = READ_ONCE(current->se.sum_exec_runtime),
 		.switches = READ_ONCE(current->nvcsw) + READ_ONCE(current->nivcsw),
 		.tasks = fjq_tasks_run(t),
-		.steals = t->stats[FJQ_STAT_STEAL],
+		.steals = t->watched.stats[FJQ_STAT_STEAL],
 	};
 }
 
 /* Returns false if it runs already: a thread helps only within its own job. */
 bool fjq_meter_start(struct fjq_thread *t)
 {
-	if (t->meter.running)
+	if (t->watched.meter.running)
 		return false;
-	t->meter = fjq_meter_read(t);
+	t->watched.meter = fjq_meter_read(t);
 	return true;
 }
 
 void fjq_meter_stop(struct fjq_thread *t, struct fjq_usage *usage)
 {
-	struct fjq_usage_row *row = &usage->rows[min(t->id, usage->nr_rows - 1)];
+	struct fjq_usage_row *row = &usage->rows[t->alone ? usage->nr_rows - 1 :
+							      min(t->id, usage->nr_rows - 1)];
 	struct fjq_meter now = fjq_meter_read(t);
-	u64 ns = now.clock_ns - t->meter.clock_ns;
+	u64 ns = now.clock_ns - t->watched.meter.clock_ns;
 
 	/* The scheduler's figure lags by up to a tick, so use it only if we must. */
-	if (now.switches != t->meter.switches)
-		ns = min(ns, now.runtime_ns - t->meter.runtime_ns);
+	if (now.switches != t->watched.meter.switches)
+		ns = min(ns, now.runtime_ns - t->watched.meter.runtime_ns);
 	atomic64_add(ns, &row->cpu_ns);
-	atomic64_add(now.tasks - t->meter.tasks, &row->tasks);
-	atomic64_add(now.steals - t->meter.steals, &row->steals);
-	t->meter.running = false;
+	atomic64_add(now.tasks - t->watched.meter.tasks, &row->tasks);
+	atomic64_add(now.steals - t->watched.meter.steals, &row->steals);
+	t->watched.meter.running = false;
 }
 
 /**
@@ -90,6 +91,8 @@ unsigned long fjq_pool_stat(struct fjq_pool *pool, enum fjq_stat stat)
 	if (WARN_ON_ONCE((unsigned int)stat >= FJQ_NR_STATS))
 		return 0;
 	pool = fjq_pool_or_common(pool);
+	if (stat == FJQ_STAT_POOL_LOCK)
+		return READ_ONCE(pool->nr_locks);
 	for (unsigned int id = 0; id < fjq_nr_ids(pool); id++)
 		sum += READ_ONCE(*fjq_stat(pool->threads[id], stat));
 	return sum;

@@ -12,9 +12,8 @@
 #include <linux/xarray.h>
 
 #include "../../compat.h"
-#include "../threads/create.h"
-#include "../threads/place.h"
-#include "sysfs.h"
+#include "../pool/main.h"
+#include "watch.h"
 
 /* Pools may share a name.  The second is NAME@2, and so on. */
 struct fjq_dir_name {
@@ -39,7 +38,7 @@ static ssize_t cpus_show(struct kobject *kobj, struct kobj_attribute *attr, char
 	ssize_t len;
 
 	mutex_lock(&pool->mutex);
-	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(pool->cpus));
+	len = sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(pool->place.cpus));
 	mutex_unlock(&pool->mutex);
 	return len;
 }
@@ -59,7 +58,7 @@ static ssize_t cpus_store(struct kobject *kobj, struct kobj_attribute *attr, con
 
 static ssize_t nice_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", READ_ONCE(fjq_pool_from(kobj)->nice));
+	return sysfs_emit(buf, "%d\n", READ_ONCE(fjq_pool_from(kobj)->place.nice));
 }
 
 static ssize_t nice_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
@@ -100,6 +99,18 @@ static ssize_t when_full_show(struct kobject *kobj, struct kobj_attribute *attr,
 	return sysfs_emit(buf, "%s\n", names[fjq_pool_from(kobj)->when_full]);
 }
 
+static ssize_t queued_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	struct fjq_pool *pool = fjq_pool_from(kobj);
+	unsigned int queued = 0;
+
+	/* A sum that is a moment old will do. */
+	for (unsigned int id = 0; id < pool->nr_seats; id++)
+		queued += data_race(pool->seats[id].inbox.nr_queued);
+	return sysfs_emit(buf, "%u\n", queued);
+}
+
+static struct kobj_attribute queued_attr = __ATTR_RO(queued);
 static struct kobj_attribute cpus_attr = __ATTR_RW(cpus);
 static struct kobj_attribute nice_attr = __ATTR_RW(nice);
 static struct kobj_attribute max_spares_attr = __ATTR_RW(max_spares);
@@ -115,7 +126,6 @@ static struct kobj_attribute name##_attr = __ATTR_RO(name)
 FJQ_NUMBER_ATTR(workers, nr_workers);
 FJQ_NUMBER_ATTR(spares, spares.nr);
 FJQ_NUMBER_ATTR(keep_alive_ms, keep_alive_ms);
-FJQ_NUMBER_ATTR(queued, jobs.nr_queued);
 FJQ_NUMBER_ATTR(max_queued, max_queued);
 FJQ_NUMBER_ATTR(oldest_first, oldest_first);
 
@@ -158,7 +168,8 @@ static struct kobj_attribute fjq_stat_attrs[FJQ_NR_STATS] = {
 	[FJQ_STAT_ASK]		= FJQ_STAT_ATTR(ask),
 	[FJQ_STAT_FORCE]	= FJQ_STAT_ATTR(force),
 	[FJQ_STAT_IPI]		= FJQ_STAT_ATTR(ipi),
-	[FJQ_STAT_TURN_WAIT]	= FJQ_STAT_ATTR(turn_wait),
+	[FJQ_STAT_JOB_STEAL]	= FJQ_STAT_ATTR(job_steal),
+	[FJQ_STAT_POOL_LOCK]	= FJQ_STAT_ATTR(pool_lock),
 };
 
 static ssize_t fjq_stat_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
@@ -170,7 +181,38 @@ static struct attribute *fjq_stats[FJQ_NR_STATS + 1];
 
 static const struct attribute_group fjq_settings_group = { .attrs = fjq_settings };
 static const struct attribute_group fjq_stats_group = { .name = "stats", .attrs = fjq_stats };
-static const struct attribute_group *fjq_groups[] = { &fjq_settings_group, &fjq_stats_group, NULL };
+static struct attribute *fjq_no_attrs[] = { NULL };
+static const struct attribute_group fjq_backlog_group = { .name = "backlog", .attrs = fjq_no_attrs };
+static const struct attribute_group *fjq_groups[] = {
+	&fjq_settings_group, &fjq_stats_group, &fjq_backlog_group, NULL
+};
+
+static ssize_t fjq_backlog_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	unsigned int queued, active;
+
+	fjq_queue_count(container_of(attr, struct fjq_queue, attr), &queued, &active);
+	return sysfs_emit(buf, "%u\n", queued);
+}
+
+/* Each queue has one file in its pool's folder "backlog", from when the pool has a folder. */
+int fjq_sysfs_add_queue(struct fjq_queue *queue)
+{
+	struct kobject *dir = queue->pool->dir;
+
+	lockdep_assert_held(&fjq_pools_mutex);
+	sysfs_attr_init(&queue->attr.attr);
+	queue->attr.attr.name = queue->name;
+	queue->attr.attr.mode = 0444;
+	queue->attr.show = fjq_backlog_show;
+	return dir ? sysfs_add_file_to_group(dir, &queue->attr.attr, "backlog") : 0;
+}
+
+void fjq_sysfs_remove_queue(struct fjq_queue *queue)
+{
+	if (queue->pool->dir)
+		sysfs_remove_file_from_group(queue->pool->dir, &queue->attr.attr, "backlog");
+}
 
 static struct fjq_dir_name *fjq_dir_name_get(const char *text)
 {
@@ -236,9 +278,12 @@ static int fjq_dir_create(struct fjq_pool *pool)
 /* A pool that is made before fjq_sysfs_init() gets its folder then. */
 int fjq_sysfs_add(struct fjq_pool *pool)
 {
-	int err = fjq_kobj ? fjq_dir_create(pool) : 0;
+	int err = fjq_kobj && !pool->lent ? fjq_dir_create(pool) : 0;
+	struct fjq_queue *queue;
 
 	lockdep_assert_held(&fjq_pools_mutex);
+	list_for_each_entry(queue, &pool->queues, node)
+		err = err ?: fjq_sysfs_add_queue(queue);
 	if (err)
 		fjq_sysfs_remove(pool);
 	return err;

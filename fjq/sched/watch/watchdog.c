@@ -3,39 +3,35 @@
 
 #include <linux/moduleparam.h>
 
-#include "../base/ids.h"
-#include "debugfs.h"
-#include "meter.h"
-#include "watchdog.h"
+#include "watch.h"
 
 static unsigned int stall_seconds = 120;
 module_param(stall_seconds, uint, 0444);
 MODULE_PARM_DESC(stall_seconds, "Warn of a task that is stuck this long (default: 120; 0: never)");
 
 /*
- * A thread that waits in a join, for a job or for a turn is not to blame.  One that has invoked
+ * A thread that waits in a join, for a job or for a spare is not to blame.  One that has invoked
  * its way into another pool is watched there.
  */
 static bool fjq_should_move(struct fjq_thread *t)
 {
-	return !READ_ONCE(t->joining) && !READ_ONCE(t->awaits_jobs) && !READ_ONCE(t->nested) &&
-	       fjq_peek_empty(&t->turn_node);
+	return !READ_ONCE(t->joining) && !READ_ONCE(t->watched.waits);
 }
 
 static void fjq_check_stall(struct fjq_thread *t)
 {
-	unsigned long progress = fjq_tasks_run(t) + READ_ONCE(t->polls) +
-				 READ_ONCE(t->stats[FJQ_STAT_INVOKE]);
-	const void *fn = READ_ONCE(t->running);
+	unsigned long progress = fjq_tasks_run(t) + READ_ONCE(t->watched.polls) +
+				 READ_ONCE(t->watched.stats[FJQ_STAT_INVOKE]);
+	const void *fn = READ_ONCE(t->watched.running);
 
-	if (progress != t->progress_seen) {
-		t->stall_reported = false;
-	} else if (fn && fjq_should_move(t) && !t->stall_reported) {
+	if (progress != t->watched.progress_seen) {
+		t->watched.stall_reported = false;
+	} else if (fn && fjq_should_move(t) && !t->watched.stall_reported) {
 		pr_warn("%ps has been stuck for over %u s, on %s %u of pool %s\n", fn,
 			stall_seconds, fjq_kind_name(t), t->id, t->pool->name);
-		t->stall_reported = true;
+		t->watched.stall_reported = true;
 	}
-	t->progress_seen = progress;
+	t->watched.progress_seen = progress;
 }
 
 static void fjq_watchdog(struct work_struct *work)

@@ -14,15 +14,13 @@ struct fjq_charge {
 	struct mem_cgroup *memcg;
 	struct cgroup_subsys_state *blkcg;
 	int ioprio;
+	const struct fjq_charge *outer;
 };
 
-/* Note who pays for the current thread, with references that fjq_charge_put() drops. */
 void fjq_charge_get(struct fjq_charge *charge);
 void fjq_charge_put(struct fjq_charge *charge);
-/* In a work item: until fjq_charge_end(), this thread and its helpers charge that payer. */
 void fjq_charge_begin(const struct fjq_charge *charge, struct fjq_charge *saved);
 void fjq_charge_end(struct fjq_charge *saved);
-/* False if the current thread has a CPU quota, a lower priority or fewer CPUs than the pool. */
 bool fjq_may_offload(struct fjq_pool *pool);
 
 #endif /* _LINUX_FJQ_CHARGE_H */

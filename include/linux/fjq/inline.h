@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The unstolen path.  fjq/sched/base/deque.c explains the protocol and its labels.
+ * The unstolen path.  fjq/sched/fork/deque.c explains the protocol and its labels.
  * Include <linux/fjq.h> instead.
  */
 #ifndef _LINUX_FJQ_INLINE_H
@@ -14,6 +14,7 @@ bool __fjq_unfork(struct fjq_worker *w, struct fjq_task *task);
 int __fjq_join(struct fjq_worker *w, struct fjq_task *task);
 int __fjq_call(struct fjq_worker *w, struct fjq_task *task);
 void __fjq_fail(struct fjq_worker *w, int err);
+gfp_t fjq_gfp(struct fjq_worker *w);
 
 /*
  * May a task start here with no more ado?  The floor is the lowest address with enough

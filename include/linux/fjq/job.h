@@ -5,6 +5,18 @@
 
 #include <linux/fjq/work.h>
 
+/* The fields are fjq's own.  See fjq/sched/queues/job.c. */
+struct fjq_job {
+	struct fjq_work work;		/* has no function */
+	struct fjq_scope scope;
+	struct fjq_task *root;
+	void (*done)(struct fjq_job *job, int status);
+	struct fjq_pool *pool;		/* claimed by cmpxchg() until it completes; RCU keeps it */
+	unsigned int memalloc;		/* its submitter's PF_MEMALLOC_NOFS and _NOIO */
+	atomic_t nr_cancelling;		/* threads in fjq_cancel_sync() */
+	int status;			/* published by clearing @pool; -EINVAL at first */
+};
+
 void fjq_job_init(struct fjq_job *job, struct fjq_task *root,
 		  void (*done)(struct fjq_job *job, int status));
 int fjq_submit(struct fjq_pool *pool, struct fjq_job *job);

@@ -9,7 +9,7 @@
 #define FJQ_POOL_NAME_LEN	32	/* with the NUL */
 #define FJQ_MAX_WORKERS		8192
 #define FJQ_MAX_SPARES		2048
-#define FJQ_DEFAULT_SPARES	256
+#define FJQ_DEFAULT_SPARES	1024
 #define FJQ_NO_SPARES		(-1)
 #define FJQ_DEFAULT_KEEP_ALIVE_MS	5000
 
@@ -30,9 +30,10 @@ enum fjq_when_full {
  * @cpus: where its threads run; the housekeeping CPUs by default
  * @nr_workers: up to FJQ_MAX_WORKERS; one for each of @cpus by default
  * @nice: of its threads
- * @max_spares: up to FJQ_MAX_SPARES, or FJQ_NO_SPARES; 256 by default
+ * @max_spares: up to FJQ_MAX_SPARES, or FJQ_NO_SPARES, and never exceeded.  The default
+ *	is 1024, which work that has started may exceed rather than stall.
  * @keep_alive_ms: how long an idle spare stays; 5 seconds by default
- * @max_queued: the most jobs that may wait to start; no limit by default
+ * @max_queued: the most jobs that may wait to start, in each of its queues; no limit by default
  * @when_full: what happens at that limit
  * @oldest_first: a thread runs its own completers in the order it forked them, unless
  *	their tree began with older tasks still in its deque

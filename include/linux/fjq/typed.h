@@ -82,10 +82,11 @@ __fjq_slow_call_##name(struct fjq_worker *w __FJQ_MAP(__FJQ_PARAM, __VA_ARGS__))
 		__fjq_init_##name(&__f __FJQ_MAP(__FJQ_ARG, __VA_ARGS__))));			\
 }												\
 static __always_inline __maybe_unused int							\
-__fjq_invoke_##name(struct fjq_pool *__pool, type *__to __FJQ_MAP(__FJQ_PARAM, __VA_ARGS__))	\
+__fjq_invoke_##name(int (*__invoke)(struct fjq_pool *pool, struct fjq_task *task),		\
+		    struct fjq_pool *__pool, type *__to __FJQ_MAP(__FJQ_PARAM, __VA_ARGS__))	\
 {												\
 	FJQ_FUTURE(name) __f;									\
-	int __err = fjq_invoke(__pool, __fjq_init_##name(&__f __FJQ_MAP(__FJQ_ARG, __VA_ARGS__)));\
+	int __err = __invoke(__pool, __fjq_init_##name(&__f __FJQ_MAP(__FJQ_ARG, __VA_ARGS__)));\
 												\
 	if (!__err)										\
 		*__to = __f.__result;								\
@@ -138,6 +139,19 @@ static type name(struct fjq_worker *w __FJQ_MAP(__FJQ_PARAM, __VA_ARGS__))
  *
  * Return: 0, or -ECANCELED or -EOVERFLOW if one of the tasks did not run.
  */
-#define FJQ_INVOKE(pool, result, name, ...)	__fjq_invoke_##name(pool, result, __VA_ARGS__)
+#define FJQ_INVOKE(pool, result, name, ...) \
+	__fjq_invoke_##name(fjq_invoke, pool, result, __VA_ARGS__)
+
+/**
+ * FJQ_INVOKE_KILLABLE() - fjq_invoke_killable() for a typed task
+ * @pool: as for FJQ_INVOKE(), like the rest
+ * @result: where to put the task's result
+ * @name: as given to FJQ_TASK()
+ * @...: the task's arguments
+ *
+ * Return: As FJQ_INVOKE(), but -EINTR if a fatal signal cancelled it.
+ */
+#define FJQ_INVOKE_KILLABLE(pool, result, name, ...) \
+	__fjq_invoke_##name(fjq_invoke_killable, pool, result, __VA_ARGS__)
 
 #endif /* _LINUX_FJQ_TYPED_H */

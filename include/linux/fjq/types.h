@@ -10,8 +10,10 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
+struct fjq_charge;
 struct fjq_completer_ops;
 struct fjq_pool;
+struct fjq_run;
 struct fjq_task;
 struct fjq_thread;
 struct fjq_tree;
@@ -28,11 +30,13 @@ struct fjq_scope {
 	struct fjq_scope *parent;	/* the scope of the task that made this invoke */
 	bool cancelled;
 	bool detached;			/* it is not cancelled with @parent */
-	unsigned int memalloc;		/* PF_MEMALLOC_NOFS and _NOIO */
-	atomic_t error;			/* why a typed task did not run */
-	u64 ticket;			/* lower for an older job; 0 if a caller waits for it */
+	bool is_job;			/* it is cancelled with @pool */
+	atomic_t error;			/* why it was aborted, or a typed task did not run */
+	struct fjq_pool *pool;		/* a job's; or that of the task that made this invoke */
+	const struct fjq_run *run;	/* of the job or work item that waits for it, or NULL */
 	struct task_struct *signalled;	/* a fatal signal to it cancels */
-	struct fjq_pool *invoked_from;	/* a thread of it waits for these tasks, or NULL */
+	struct task_struct *payer;	/* helpers charge its cgroups, or else NULL */
+	const struct fjq_charge *charge;	/* or these, if that thread has taken them on */
 	struct fjq_usage *usage;	/* where to add up the cost, or NULL */
 };
 
@@ -42,12 +46,18 @@ struct fjq_scope {
 #define FJQ_TASK_TREE		BIT(2)	/* stands for a tree of completers */
 #define FJQ_TASK_DONE		BIT(3)
 #define FJQ_TASK_JOINED		BIT(4)	/* kept only by the debug checks */
+#define FJQ_TASK_NOFS		BIT(5)	/* forked under memalloc_nofs_save() */
+#define FJQ_TASK_MEMALLOC	GENMASK(6, 5)	/* that, or memalloc_noio_save() */
+#define FJQ_TASK_SPAWNED	BIT(7)	/* a group's, which no join may run */
 #define FJQ_TASK_THIEF_SHIFT	8	/* above it: the thief's id, plus one */
 
 /* A fork sets only @older.  The rest is filled in if the task is published: see deque.c. */
 struct fjq_task {
 	fjq_fn fn;			/* NULL in a completer */
-	struct fjq_task *older;		/* the next in its owner's private list */
+	union {
+		struct fjq_task *older;	/* the next in its owner's private list */
+		unsigned long index;	/* the owner's alone: its place in the ring */
+	};
 	struct fjq_scope *scope;
 	unsigned int state;		/* written by whoever holds the task */
 	int status;			/* published by FJQ_TASK_DONE */
@@ -63,21 +73,6 @@ struct fjq_completer {
 	atomic_long_t pending;		/* zero when it may complete: see completer.c */
 	atomic_t status;		/* the first error at or below it */
 	bool again;			/* its compute writes it, before it changes @pending */
-};
-
-/* L: the lock of @pool. */
-struct fjq_job {
-	struct fjq_scope scope;
-	struct fjq_task *root;
-	void (*done)(struct fjq_job *job, int status);
-	struct fjq_pool *pool;		/* L: set from submission to completion; RCU keeps it */
-	struct list_head node;		/* L: in one of the pool's lists of jobs */
-	bool queued;			/* L: it has not started */
-	int near;			/* L: the node that it is kept for, or NUMA_NO_NODE */
-	u64 near_until_ns;		/* L */
-	bool submitted;			/* ever; set by a release, after @pool */
-	atomic_t nr_cancelling;		/* threads in fjq_cancel_sync() */
-	int status;			/* published by clearing @pool */
 };
 
 /**
@@ -134,7 +129,7 @@ enum fjq_stat {
 
 /*
  * What the inline paths need of the thread that runs a task, its owner.  Other threads
- * get the owner's attention through @doorbell and @floor: see fjq/sched/base/deque.c.
+ * get the owner's attention through @doorbell and @floor: see fjq/sched/fork/deque.c.
  */
 struct fjq_worker {
 	struct fjq_task *newest;	/* of the private list; the owner writes, thieves read */

@@ -13,6 +13,7 @@
 
 struct fjq_queue;
 struct fjq_work;
+struct fjq_work_waiter;
 
 #define FJQ_QUEUE_RECLAIM	BIT(0)	/* as WQ_MEM_RECLAIM */
 #define FJQ_QUEUE_FREEZABLE	BIT(1)	/* as WQ_FREEZABLE */
@@ -22,18 +23,20 @@ struct fjq_work;
 
 typedef void (*fjq_work_fn)(struct fjq_worker *w, struct fjq_work *work);
 
-/* The fields are fjq's own. */
+/* The fields are fjq's own.  See fjq/sched/queues/work.c. */
 struct fjq_work {
 	atomic_long_t state;
-	struct list_head node;
+	struct list_head node;		/* these three: the lock of the inbox that it is in */
+	struct fjq_work_waiter *waiters;
+	u32 epoch;
+	u32 last_run;			/* where to look for it if it is running, or 0 */
 	fjq_work_fn fn;
 };
 
 struct fjq_delayed_work {
 	struct fjq_work work;
-	/* private: */
 	struct timer_list timer;
-	struct fjq_queue *queue;
+	struct fjq_queue *queue;	/* for whoever has made @work pending */
 };
 
 struct fjq_queue *fjq_queue_create(const char *name, struct fjq_pool *pool, unsigned int flags,

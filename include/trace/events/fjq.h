@@ -6,7 +6,8 @@
 #if !defined(_TRACE_FJQ_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _TRACE_FJQ_H
 
-#include <linux/fjq.h>
+#include <linux/fjq/job.h>
+#include <linux/fjq/pool.h>
 #include <linux/tracepoint.h>
 
 TRACE_EVENT(fjq_submit,
@@ -25,6 +26,22 @@ TRACE_EVENT(fjq_submit,
 	TP_printk("pool=%s job=%p fn=%ps", __entry->pool, __entry->job, __entry->fn)
 );
 
+TRACE_EVENT(fjq_queue_work,
+	TP_PROTO(const char *queue, struct fjq_work *work),
+	TP_ARGS(queue, work),
+	TP_STRUCT__entry(
+		__array(char, queue, FJQ_POOL_NAME_LEN)
+		__field(void *, work)
+		__field(void *, fn)
+	),
+	TP_fast_assign(
+		strscpy_pad(__entry->queue, queue, FJQ_POOL_NAME_LEN);
+		__entry->work = work;
+		__entry->fn = work->fn;
+	),
+	TP_printk("queue=%s work=%p fn=%ps", __entry->queue, __entry->work, __entry->fn)
+);
+
 TRACE_EVENT(fjq_complete,
 	TP_PROTO(struct fjq_job *job, int status),
 	TP_ARGS(job, status),
@@ -39,7 +56,7 @@ TRACE_EVENT(fjq_complete,
 	TP_printk("job=%p status=%d", __entry->job, __entry->status)
 );
 
-/* A root, or a task that came from another thread. */
+/* A work item, a root, or a task that came from another thread. */
 TRACE_EVENT(fjq_task_start,
 	TP_PROTO(unsigned int worker, const void *fn),
 	TP_ARGS(worker, fn),
