@@ -87,4 +87,11 @@ static inline int fjq_crc32c(struct crypto_shash *tfm, u32 *crc, const void *dat
 #define FJQ_EXPORT_FOR_KUNIT(symbol)
 #endif
 
+/* A user_struct counts pinned pages only in a kernel that has a use for that. */
+#if defined(CONFIG_NET) || defined(CONFIG_IO_URING)
+#define fjq_locked_vm(user, instead)	((void)(instead), &(user)->locked_vm)
+#else
+#define fjq_locked_vm(user, instead)	((void)(user), (instead))
+#endif
+
 #endif /* _FJQ_COMPAT_H */

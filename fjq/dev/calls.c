@@ -13,7 +13,8 @@ struct fjq_pool *fjq_dev_pool;
 
 unsigned long fjq_max_scratch = SZ_256M;
 module_param_named(max_scratch, fjq_max_scratch, ulong, 0644);
-MODULE_PARM_DESC(max_scratch, "Bytes of kernel memory for one device job (default: 256 MiB)");
+MODULE_PARM_DESC(max_scratch,
+		 "Bytes of kernel memory for one job, and for one user's copies (default: 256 MiB)");
 
 /**
  * fjq_req_state() - the memory that an operation keeps for a request
@@ -30,6 +31,8 @@ EXPORT_SYMBOL_GPL(fjq_req_state);
 /**
  * fjq_req_lent() - does a request run on its submitter's own threads?
  * @req: the request
+ *
+ * Those are the threads that it has lent, and the one that is in FJQ_IOC_RUN.
  *
  * Return: False if it runs on kthreads, which have root's credentials and no limits.
  */
@@ -59,6 +62,7 @@ EXPORT_SYMBOL_GPL(fjq_req_length);
  *
  * Only a FJQ_BUFFER_F_IN_PLACE buffer may be written.  The submitter can change it
  * at any time, so no index or bound may rely on reading the same value twice.
+ * It may also be a copy, which the submitter gets back only if the job succeeds.
  *
  * Return: A kernel address, aligned as the user's is.  NULL for a file or no bytes.
  */
@@ -67,7 +71,6 @@ void *fjq_req_memory(const struct fjq_req *req, unsigned int buffer)
 	return WARN_ON_ONCE(buffer >= FJQ_MAX_BUFFERS) ? NULL : req->bufs[buffer].memory;
 }
 EXPORT_SYMBOL_GPL(fjq_req_memory);
-
 
 /**
  * fjq_req_output() - say how long an output is, and get the memory for it

@@ -150,7 +150,11 @@ void fjq_client_close(struct fjq_client *client)
 		fjq_req_cancel(req);
 		fjq_req_put(req);
 	}
-	/* Nor is a lent thread working, so on those every job has completed by now. */
+	if (client->queue)
+		fjq_client_queue_destroy(client->queue);
+	/* Nor is a program's thread working, so in these pools every job has completed by now. */
+	if (client->solo_pool)
+		fjq_lent_pool_destroy(client->solo_pool);
 	if (client->lent_pool) {
 		fjq_lent_pool_destroy(client->lent_pool);
 		mmdrop(client->lender);
@@ -185,11 +189,58 @@ __poll_t fjq_client_poll(struct fjq_client *client, struct file *file, poll_tabl
 	return ready;
 }
 
-/* Where its jobs run. */
+/* Where its submitted jobs run. */
 struct fjq_pool *fjq_client_pool(struct fjq_client *client)
 {
 	/* Pairs with the release in fjq_client_begin_loan(). */
 	return smp_load_acquire(&client->lent_pool) ?: fjq_dev_pool;
+}
+
+/* Where the caller's FJQ_IOC_RUN would run. */
+int fjq_client_where(struct fjq_client *client)
+{
+	if (fjq_client_pool(client) != fjq_dev_pool)
+		return FJQ_ON_LOAN;
+	return fjq_caller_confined() ? FJQ_ON_CALLER : FJQ_ON_KTHREADS;
+}
+
+static int fjq_client_place_on_kthreads(struct fjq_client *client, struct fjq_req *req)
+{
+	struct fjq_queue *queue = client->queue ?: fjq_client_queue_create(fjq_dev_pool);
+
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
+	client->queue = queue;
+	req->pool = fjq_dev_pool;
+	return 0;
+}
+
+/* No thread runs another's job here, so unlike a loan this serves every process. */
+static int fjq_client_place_on_caller(struct fjq_client *client, struct fjq_req *req)
+{
+	struct fjq_pool *pool = client->solo_pool ?: fjq_lent_pool_create(0);
+
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	client->solo_pool = pool;
+	req->pool = pool;
+	return 0;
+}
+
+/* Choose the pool for a new request, or refuse it. */
+int fjq_client_place(struct fjq_client *client, struct fjq_req *req)
+{
+	lockdep_assert_held(&client->lock);
+	if (client->lent_pool) {
+		req->pool = client->lent_pool;
+		return 0;
+	}
+	if (!req->confined)
+		return fjq_client_place_on_kthreads(client, req);
+	if (req->in_call)
+		return fjq_client_place_on_caller(client, req);
+	return fjq_req_fail(req, -EPERM,
+			    "without CAP_SYS_ADMIN, a submitted job needs lent threads; call fjq_lend() first, or use fjq_run()");
 }
 
 /*

@@ -26,6 +26,9 @@ struct fjq_client {
 	wait_queue_head_t any;		/* those who wait for any job: see collect.c */
 	wait_queue_head_t pollers;
 
+	/* Where its jobs run.  Each is made when it is first needed, and lasts until the close. */
+	struct fjq_queue *queue;	/* L: on the kthreads */
+	struct fjq_pool *solo_pool;	/* L: has no threads; each caller runs only its own job */
 	struct fjq_pool *lent_pool;	/* L: NULL, or else set for good by a release */
 	struct mm_struct *lender;	/* set before @lent_pool */
 	bool loan_ended;		/* L */
@@ -58,6 +61,8 @@ int fjq_client_progress(struct fjq_client *client, struct fjq_progress *progress
 int fjq_client_lend(struct fjq_client *client, const struct fjq_lend *lend);
 int fjq_client_work(struct fjq_client *client);
 struct fjq_pool *fjq_client_pool(struct fjq_client *client);
+int fjq_client_where(struct fjq_client *client);
+int fjq_client_place(struct fjq_client *client, struct fjq_req *req);
 struct fjq_req *fjq_client_get(struct fjq_client *client, u64 id);
 void fjq_client_dismiss(struct fjq_client *client, struct fjq_req *req);
 void fjq_req_done(struct fjq_job *job, int status);

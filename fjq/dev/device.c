@@ -35,6 +35,7 @@ static_assert(sizeof(struct fjq_lend) == 8);
 static const unsigned int fjq_ioctls[] = {
 	FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_WAIT, FJQ_IOC_CANCEL,
 	FJQ_IOC_PROGRESS, FJQ_IOC_OUTPUT_INFO, FJQ_IOC_SUBMIT_MANY, FJQ_IOC_WAIT_MANY, FJQ_IOC_LEND,
+	FJQ_IOC_RUN_LONG,
 };
 
 /* The one of those that differs from @user_cmd only in its size, or 0. */
@@ -74,6 +75,7 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 	case FJQ_IOC_OP_INFO:
 		return op->reserved ? -EINVAL : fjq_op_describe(op) ?: fjq_reply(reply);
 	case FJQ_IOC_RUN:
+	case FJQ_IOC_RUN_LONG:
 		return fjq_client_run(client, arg, reply);
 	case FJQ_IOC_SUBMIT:
 		return fjq_client_submit(client, arg, reply);
@@ -96,17 +98,8 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 	return -ENOTTY;
 }
 
-/* A job may close descriptors, as a BPF program can, so the caller's is not enough to keep it. */
-static int fjq_dev_work(struct file *file)
-{
-	int err = fjq_client_work(get_file(file)->private_data);
-
-	fput(file);
-	return err;
-}
-
 /* The size in @user_cmd is the caller's, which a later version may have made larger. */
-static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned long user_arg)
+static int fjq_dev_call(struct fjq_client *client, unsigned int user_cmd, unsigned long user_arg)
 {
 	struct fjq_reply reply = { .to = (void __user *)user_arg };
 	unsigned int cmd = fjq_dev_command(user_cmd);
@@ -114,7 +107,9 @@ static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned lon
 	int err;
 
 	if (user_cmd == FJQ_IOC_WORK)
-		return fjq_dev_work(file);
+		return fjq_client_work(client);
+	if (user_cmd == FJQ_IOC_WHERE)
+		return fjq_client_where(client);
 	if (!cmd)
 		return -ENOTTY;
 	reply.size = _IOC_SIZE(cmd);
@@ -127,9 +122,21 @@ static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned lon
 		return -ENOMEM;
 	reply.from = arg;
 	err = copy_struct_from_user(arg, reply.size, reply.to, _IOC_SIZE(user_cmd)) ?:
-	      fjq_dev_dispatch(file->private_data, cmd, arg, &reply);
+	      fjq_dev_dispatch(client, cmd, arg, &reply);
 	kfree(arg);
 	return err;
+}
+
+/*
+ * A call that works on jobs may close descriptors, as a BPF program can.  In a process of one
+ * thread, the descriptor is all that keeps the file during an ioctl, so take a reference.
+ */
+static long fjq_dev_ioctl(struct file *file, unsigned int user_cmd, unsigned long user_arg)
+{
+	int ret = fjq_dev_call(get_file(file)->private_data, user_cmd, user_arg);
+
+	fput(file);
+	return ret;
 }
 
 static __poll_t fjq_dev_poll(struct file *file, poll_table *table)
@@ -166,7 +173,7 @@ static const struct file_operations fjq_dev_fops = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-/* Root's alone by default: unless lent_only is set, a job escapes its submitter's limits. */
+/* Root's alone by default, since whoever opens it can run every operation that is loaded. */
 static struct miscdevice fjq_dev = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "fjq",

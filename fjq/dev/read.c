@@ -1,73 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a job's buffers, whether files or memory. */
 
-#include <linux/cred.h>
-#include <linux/fs.h>
-#include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
-#include <linux/uio.h>
-
-#include "../compat.h"
 #include "request.h"
-
-/*
- * A signal to a lent thread can cut short a read of a network or FUSE file.  The thread cannot
- * leave in the middle of a task, and the job must not fail for it.  So hide the signal, as 9p
- * does, and read again.  A fatal signal stays visible.
- */
-static ssize_t fjq_read_iter(struct kiocb *kiocb, struct iov_iter *iter)
-{
-	bool hidden = false;
-	ssize_t got;
-
-	for (;;) {
-		got = vfs_iocb_iter_read(kiocb->ki_filp, kiocb, iter);
-		if ((got != -EINTR && got != -ERESTARTSYS) ||
-		    !test_and_clear_thread_flag(TIF_SIGPENDING))
-			break;
-		hidden = true;
-		if (__fatal_signal_pending(current)) {
-			got = -ECANCELED;
-			break;
-		}
-	}
-	if (hidden)
-		set_thread_flag(TIF_SIGPENDING);
-	return got == -ERESTARTSYS ? -EINTR : got;
-}
-
-/*
- * As pread() would for the submitter, but never O_DIRECT, which @data does not suit.  A lent
- * thread keeps its own credentials.
- */
-static int fjq_file_read(struct fjq_req *req, struct file *file, loff_t pos, void *data, size_t len)
-{
-	struct mem_cgroup *memcg = set_active_memcg(req->memcg);
-	const struct cred *cred = override_creds(fjq_req_lent(req) ? current_cred() : req->cred);
-	ssize_t got = 0;
-
-	for (; len; pos += got, data += got, len -= got) {
-		struct kvec vec = { data, len };
-		struct iov_iter iter;
-		struct kiocb kiocb;
-
-		init_sync_kiocb(&kiocb, file);
-		kiocb.ki_flags &= ~IOCB_DIRECT;
-		kiocb.ki_pos = pos;
-		iov_iter_kvec(&iter, ITER_DEST, &vec, 1, len);
-		got = fjq_read_iter(&kiocb, &iter);
-		if (got <= 0)
-			break;
-	}
-	revert_creds(cred);
-	set_active_memcg(memcg);
-
-	if (!len)
-		return 0;
-	if (!got)
-		return fjq_req_fail(req, -ENODATA, "the file shrank while it was being read");
-	return fjq_req_fail(req, got, "reading at byte %lld failed", pos);
-}
 
 /**
  * fjq_req_read() - go through part of a buffer, whether file or memory

@@ -1,19 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One job on the device: checking it, starting its operation, and its result. */
 
+#include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
+#include <linux/user_namespace.h>
 
 #include "../compat.h"
 #include "registry.h"
 #include "request.h"
 
-static bool fjq_lent_only;
+static bool fjq_lent_only = true;
 module_param_named(lent_only, fjq_lent_only, bool, 0644);
-MODULE_PARM_DESC(lent_only, "Without CAP_SYS_ADMIN, jobs need lent threads (default: off)");
+MODULE_PARM_DESC(lent_only, "Without CAP_SYS_ADMIN, jobs run on their own threads (default: on)");
+
+/*
+ * Must the caller's jobs stay within its limits?  Those do not reach kthreads, or an operation
+ * that keeps its thread in the kernel.  With CAP_SYS_ADMIN it could leave its cgroup anyway.
+ */
+bool fjq_caller_confined(void)
+{
+	return READ_ONCE(fjq_lent_only) && !ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
 
 static int fjq_req_call(struct fjq_worker *w, struct fjq_req *req)
 {
@@ -60,6 +71,7 @@ struct fjq_req *fjq_req_create(void)
 	INIT_LIST_HEAD(&req->node);
 	init_waitqueue_head(&req->wait);
 	req->submitted_ns = ktime_get_ns();
+	req->confined = fjq_caller_confined();
 	req->cred = get_current_cred();
 	req->memcg = get_mem_cgroup_from_mm(current->mm);
 	req->mm = current->mm;
@@ -67,8 +79,18 @@ struct fjq_req *fjq_req_create(void)
 	return req;
 }
 
+static void fjq_req_free_copies(struct fjq_req *req)
+{
+	for (int i = 0; i < FJQ_MAX_BUFFERS; i++)
+		fjq_memory_put(req, &req->bufs[i]);
+	for (int i = 0; i < FJQ_MAX_OUTPUTS; i++)
+		fjq_memory_put(req, &req->outputs[i]);
+}
+
 void fjq_req_destroy(struct fjq_req *req)
 {
+	fjq_req_free_copies(req);
+	mmdrop(req->mm);
 	kvfree(req->usage);
 	kfree(req);
 }
@@ -97,14 +119,11 @@ static int fjq_req_take_args(struct fjq_req *req, const struct fjq_request *from
 
 static int fjq_req_permit(struct fjq_req *req, const struct fjq_op *op)
 {
-	if (!READ_ONCE(fjq_lent_only) || (fjq_req_lent(req) && op->step) || capable(CAP_SYS_ADMIN))
+	if (op->step || !req->confined)
 		return 0;
-	if (!op->step)
-		return fjq_req_fail(req, -EPERM,
-				    "%s cannot be stopped on lent threads, so with fjq.lent_only it needs CAP_SYS_ADMIN",
-				    op->info.name);
 	return fjq_req_fail(req, -EPERM,
-			    "fjq.lent_only is set, so jobs run only on threads that their program lends");
+			    "%s cannot be stopped on lent threads, so with fjq.lent_only it needs CAP_SYS_ADMIN",
+			    op->info.name);
 }
 
 static int fjq_req_take_buffers(struct fjq_req *req, const struct fjq_op *op,
@@ -183,9 +202,19 @@ void fjq_req_pause(struct fjq_req *req, bool pause)
 		fjq_resumable_pause(&req->work, pause);
 }
 
+static void fjq_req_set_failed(struct fjq_req *req, int status)
+{
+	req->result.status = status;
+	req->result.data_len = 0;
+	if (status != -EMSGSIZE)
+		memset(req->output_lengths, 0, sizeof(req->output_lengths));
+}
+
 /* Settle the result, and let go of all that is the submitter's or another module's. */
 void fjq_req_finish(struct fjq_req *req, int status)
 {
+	for (int i = 0; i < FJQ_MAX_BUFFERS && !status; i++)
+		status = fjq_file_check_unchanged(req, &req->bufs[i]);
 	if (req->op && req->op->release)
 		req->op->release(req);
 	kvfree(req->op_state);
@@ -195,16 +224,12 @@ void fjq_req_finish(struct fjq_req *req, int status)
 		fjq_buf_put(req, &req->outputs[i]);
 	if (req->entry)
 		fjq_op_put(req->entry);
-	mmdrop(req->mm);
 	mem_cgroup_put(req->memcg);
 	put_cred(req->cred);
 
 	if (status) {
 		/* Another task's error may have reached the root first, or a cancellation. */
-		req->result.status = atomic_read(&req->first_error) ?: status;
-		req->result.data_len = 0;
-		if (req->result.status != -EMSGSIZE)
-			memset(req->output_lengths, 0, sizeof(req->output_lengths));
+		fjq_req_set_failed(req, atomic_read(&req->first_error) ?: status);
 	} else {
 		req->result.message[0] = '\0';
 		atomic64_set(&req->progress, req->total);
@@ -212,6 +237,24 @@ void fjq_req_finish(struct fjq_req *req, int status)
 	req->result.elapsed_ns = ktime_get_ns() - req->submitted_ns;
 	for (unsigned int row = 0; req->usage && row < req->usage->nr_rows; row++)
 		req->result.cpu_ns += atomic64_read(&req->usage->rows[row].cpu_ns);
+}
+
+/* In FJQ_IOC_RUN, once the job has finished: give the submitter what it wrote to copies. */
+void fjq_req_copy_back(struct fjq_req *req)
+{
+	int err = req->result.status;
+
+	for (int i = 0; i < FJQ_MAX_BUFFERS && !err; i++)
+		err = fjq_memory_copy_back(&req->bufs[i], req->bufs[i].length);
+	for (int i = 0; i < FJQ_MAX_OUTPUTS && !err; i++)
+		err = fjq_memory_copy_back(&req->outputs[i], req->output_lengths[i]);
+	if (err != req->result.status) {
+		fjq_req_set_failed(req, err);
+		strscpy(req->result.message, "a buffer stopped being writable during the job",
+			sizeof(req->result.message));
+	}
+	/* Now, as the callback may still have a reference when the user's next job needs room. */
+	fjq_req_free_copies(req);
 }
 
 /* Fill in @result, and the user's array that it points to, from a finished job. */

@@ -22,6 +22,8 @@ struct fjq_client;
 struct fjq_req {
 	struct kref ref;
 	struct fjq_pool *pool;		/* C */
+	bool in_call;			/* C: its submitter waits for it in FJQ_IOC_RUN */
+	bool confined;			/* C: see fjq_caller_confined() */
 	struct fjq_resumable work;	/* only its job, if the operation has no step */
 	struct fjq_task root;		/* in that case */
 	struct fjq_task killable;	/* likewise, within @root on a lent thread */
@@ -31,7 +33,7 @@ struct fjq_req {
 	u64 total;			/* C: bytes in its buffers */
 	u64 submitted_ns;		/* C */
 
-	/* Let go of at completion, before anyone is told. */
+	/* Let go of at completion, before anyone is told; but see fjq_buf_put(). */
 	struct fjq_op_entry *entry;
 	const struct fjq_op *op;	/* NULL until it comes to the operation's check */
 	void *op_state;
@@ -39,7 +41,8 @@ struct fjq_req {
 	struct fjq_buf outputs[FJQ_MAX_OUTPUTS];
 	const struct cred *cred;
 	struct mem_cgroup *memcg;
-	struct mm_struct *mm;
+
+	struct mm_struct *mm;		/* C: the submitter's, with mmgrab() */
 
 	atomic64_t progress;		/* bytes */
 	atomic64_t scratch;		/* bytes */
@@ -59,14 +62,22 @@ struct fjq_req {
 extern struct fjq_pool *fjq_dev_pool;
 extern unsigned long fjq_max_scratch;
 
+bool fjq_caller_confined(void);
 struct fjq_req *fjq_req_create(void);
 int fjq_req_prepare(struct fjq_req *req, const struct fjq_long_request *from,
 		    void (*done)(struct fjq_job *job, int status));
 void fjq_req_cancel(struct fjq_req *req);
 void fjq_req_pause(struct fjq_req *req, bool pause);
 void fjq_req_finish(struct fjq_req *req, int status);
+void fjq_req_copy_back(struct fjq_req *req);
 int fjq_req_report(struct fjq_req *req, struct fjq_result *result);
 void fjq_req_destroy(struct fjq_req *req);
+
+/* Does the thread that waits for it work on it too? */
+static inline bool fjq_req_caller_works(const struct fjq_req *req)
+{
+	return req->in_call && req->resumable && fjq_req_lent(req);
+}
 
 static inline bool fjq_req_finished(const struct fjq_req *req)
 {

@@ -21,20 +21,19 @@ static int fjq_client_may_submit(struct fjq_client *client, struct fjq_req *req)
 	return 0;
 }
 
-/* Count @req against the limit, and if @with_id reserve an id for it. */
-static int fjq_client_admit(struct fjq_client *client, struct fjq_req *req, bool with_id)
+/* Count @req against the limit, and reserve an id for it if it is to be collected. */
+static int fjq_client_admit(struct fjq_client *client, struct fjq_req *req)
 {
 	u32 id = 0;
 	int err;
 
 	mutex_lock(&client->lock);
-	err = fjq_client_may_submit(client, req);
-	if (!err && with_id)
+	err = fjq_client_may_submit(client, req) ?: fjq_client_place(client, req);
+	if (!err && !req->in_call)
 		err = min(xa_alloc_cyclic(&client->jobs, &id, NULL, xa_limit_31b, &client->next_id,
 					  GFP_KERNEL_ACCOUNT), 0);
 	if (!err)
 		client->nr_jobs++;
-	req->pool = fjq_client_pool(client);
 	mutex_unlock(&client->lock);
 	req->result.id = id;
 	return err;
@@ -60,9 +59,14 @@ static void fjq_client_launch(struct fjq_client *client, struct fjq_req *req)
 		xa_store(&client->jobs, req->result.id, req, GFP_KERNEL);
 		WRITE_ONCE(client->nr_listed, client->nr_listed + 1);
 	}
-	err = fjq_submit(req->pool, &req->work.job);
+	if (fjq_req_caller_works(req))
+		err = fjq_resumable_begin(&req->work);
+	else if (fjq_req_lent(req))
+		err = fjq_submit(req->pool, &req->work.job);
+	else
+		err = fjq_queue_job(client->queue, &req->work.job);
 	mutex_unlock(&client->lock);
-	/* The pool has no limit, so a loan has ended since the job was admitted. */
+	/* None of those has a limit, so a loan has ended since the job was admitted. */
 	if (err)
 		fjq_req_done(&req->work.job, -ECANCELED);
 }
@@ -72,7 +76,7 @@ static void fjq_client_launch(struct fjq_client *client, struct fjq_req *req)
  * why not, which is for the caller to copy out.
  */
 static struct fjq_req *fjq_client_start(struct fjq_client *client, struct fjq_long_request *from,
-					const struct fjq_reply *reply, bool with_id)
+					const struct fjq_reply *reply, bool in_call)
 {
 	struct fjq_result *result = &from->request.result;
 	struct fjq_req *req = fjq_req_create();
@@ -82,9 +86,10 @@ static struct fjq_req *fjq_client_start(struct fjq_client *client, struct fjq_lo
 	memset(from->output_lengths, 0, sizeof(from->output_lengths));
 	if (!req)
 		goto err_out;
+	req->in_call = in_call;
 	req->client = client;
 	kref_get(&client->ref);
-	err = fjq_client_admit(client, req, with_id);
+	err = fjq_client_admit(client, req);
 	if (err)
 		goto err_refuse;
 	err = fjq_req_prepare(req, from, fjq_req_done);
@@ -112,7 +117,7 @@ err_out:
 int fjq_client_submit(struct fjq_client *client, struct fjq_long_request *from,
 		      const struct fjq_reply *reply)
 {
-	int err = PTR_ERR_OR_ZERO(fjq_client_start(client, from, reply, true));
+	int err = PTR_ERR_OR_ZERO(fjq_client_start(client, from, reply, false));
 
 	if (err)
 		fjq_reply(reply);
@@ -137,7 +142,7 @@ int fjq_client_submit_many(struct fjq_client *client, const struct fjq_submit_ma
 			err = -EINTR;
 		else if (copy_from_user(from, user + done, sizeof(*from)))
 			err = -EFAULT;
-		else if (IS_ERR(fjq_client_start(client, from, &reply, true)))
+		else if (IS_ERR(fjq_client_start(client, from, &reply, false)))
 			err = fjq_reply(&reply);
 		done += !err;
 		cond_resched();
@@ -147,19 +152,22 @@ int fjq_client_submit_many(struct fjq_client *client, const struct fjq_submit_ma
 }
 
 /*
- * FJQ_IOC_RUN never fails with EINTR, yet stop signals and the freezers need its caller back in
- * user mode.  So the call is restarted, and its job waits on a list meanwhile.  A token in the
- * user's struct leads the restarted call to it.  A program might also jump out of a signal
+ * FJQ_IOC_RUN never fails with EINTR, yet stop signals, the freezers and CPU quotas need its caller
+ * back in user mode.  So the call is restarted, and its job waits on a list meanwhile.  A token in
+ * the user's struct leads the restarted call to it.  A program might also jump out of a signal
  * handler and fill that struct with another request, so the token includes a hash of this one.
  */
-static u64 fjq_run_token(const struct fjq_request *request, u32 serial)
+static u64 fjq_run_token(const struct fjq_long_request *from, u32 serial)
 {
-	return BIT_ULL(63) | (u64)serial << 32 | jhash(request, offsetof(typeof(*request), result), 0);
+	u32 hash = jhash(&from->request, offsetof(struct fjq_request, result), 0);
+
+	return BIT_ULL(63) | (u64)serial << 32 | jhash(from->outputs, sizeof(from->outputs), hash);
 }
 
 static int fjq_run_interrupt(struct fjq_client *client, struct fjq_req *req,
-			     struct fjq_request *request, const struct fjq_reply *reply)
+			     struct fjq_long_request *from, const struct fjq_reply *reply)
 {
+	struct fjq_request *request = &from->request;
 	u32 serial;
 
 	if (fatal_signal_pending(current))
@@ -167,7 +175,7 @@ static int fjq_run_interrupt(struct fjq_client *client, struct fjq_req *req,
 	mutex_lock(&client->lock);
 	serial = client->nr_interrupts++;
 	mutex_unlock(&client->lock);
-	request->result.id = fjq_run_token(request, serial);
+	request->result.id = fjq_run_token(from, serial);
 	if (fjq_reply(reply))
 		return -EFAULT;
 	if (freezing(current) || READ_ONCE(current->jobctl) & JOBCTL_TRAP_FREEZE)
@@ -177,16 +185,18 @@ static int fjq_run_interrupt(struct fjq_client *client, struct fjq_req *req,
 	req->caller = current->files;
 	list_add(&req->node, &client->interrupted);
 	mutex_unlock(&client->lock);
-	return -ERESTARTNOINTR;
+	/* A quota raises no signal, and without one the kernel would not restart the call. */
+	return restart_syscall();
 }
 
 /* The job that this call was waiting for before it was restarted, or NULL. */
-static struct fjq_req *fjq_run_resume(struct fjq_client *client, const struct fjq_request *request)
+static struct fjq_req *fjq_run_resume(struct fjq_client *client,
+				      const struct fjq_long_request *from)
 {
 	struct fjq_req *req, *found = NULL;
-	u64 token = request->result.id;
+	u64 token = from->request.result.id;
 
-	if (!token || token != fjq_run_token(request, upper_32_bits(token)))
+	if (!token || token != fjq_run_token(from, upper_32_bits(token)))
 		return NULL;
 	mutex_lock(&client->lock);
 	list_for_each_entry(req, &client->interrupted, node) {
@@ -225,25 +235,36 @@ void fjq_client_abandon(struct fjq_client *client, fl_owner_t caller)
 	}
 }
 
+/* Returns true once the job has finished, or false if the caller must visit user mode first. */
+static bool fjq_run_await(struct fjq_req *req)
+{
+	/* A job that its pool refused is finished, though the scheduler never saw it. */
+	if (fjq_req_caller_works(req))
+		return fjq_req_finished(req) || fjq_resumable_work(&req->work);
+	return !wait_event_interruptible(req->wait, fjq_req_finished(req));
+}
+
 int fjq_client_run(struct fjq_client *client, struct fjq_long_request *from,
 		   const struct fjq_reply *reply)
 {
-	struct fjq_request *request = &from->request;
 	struct fjq_req *req;
 	int err;
 
-	req = fjq_run_resume(client, request) ?: fjq_client_start(client, from, reply, false);
+	req = fjq_run_resume(client, from) ?: fjq_client_start(client, from, reply, true);
 	if (IS_ERR(req)) {
 		fjq_reply(reply);
 		return PTR_ERR(req);
 	}
-	if (wait_event_interruptible(req->wait, fjq_req_finished(req))) {
-		err = fjq_run_interrupt(client, req, request, reply);
+	if (fjq_run_await(req)) {
+		fjq_req_copy_back(req);
+		memcpy(from->output_lengths, req->output_lengths, sizeof(from->output_lengths));
+		err = fjq_req_report(req, &from->request.result) ?: fjq_reply(reply) ?:
+		      req->result.status;
+	} else {
+		err = fjq_run_interrupt(client, req, from, reply);
 		if (err == -ERESTARTNOINTR)
 			return err;
 		fjq_req_cancel(req);
-	} else {
-		err = fjq_req_report(req, &request->result) ?: fjq_reply(reply) ?: req->result.status;
 	}
 	fjq_client_forget(client, req);
 	fjq_req_put(req);

@@ -19,6 +19,7 @@ struct fjq_req;
  *	the submitter's context.  Returns 0 or fjq_req_fail().
  * @run: The job's root task.  Returns 0 or a negative errno.  It keeps its thread until it
  *	returns, so a thread that a program has lent cannot be stopped or throttled meanwhile.
+ *	For that reason a request for such an operation needs CAP_SYS_ADMIN.
  * @step: Instead of @run: the compute of @c, a completer that is the job's root and that no
  *	thread waits in.  @phase is 0 at the first call, and one more after each
  *	FJQ_COMPLETER_AGAIN.  No compute in the tree should take much over a millisecond.

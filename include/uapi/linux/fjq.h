@@ -28,7 +28,7 @@
  * @nr_workers: in the device's pool, or the most threads that this descriptor's loan takes
  * @max_jobs: submitted and not yet collected, on one descriptor
  * @reserved: zero
- * @max_scratch: bytes of kernel memory for one job
+ * @max_scratch: bytes of kernel memory for one job, and for the copies of one user's buffers
  * @max_memory: bytes in one memory buffer
  */
 struct fjq_info {
@@ -259,10 +259,10 @@ struct fjq_progress {
 };
 
 /**
- * struct fjq_long_request - a job that may return buffers, for FJQ_IOC_SUBMIT_MANY
- * @request: As for FJQ_IOC_SUBMIT.  If it is refused, its result has id 0, the status and a
- *	message.
- * @output_lengths: as in &struct fjq_long_result, if the request is refused
+ * struct fjq_long_request - a job with outputs, for FJQ_IOC_RUN_LONG and FJQ_IOC_SUBMIT_MANY
+ * @request: As for FJQ_IOC_RUN and FJQ_IOC_SUBMIT.  If it is refused, its result has id 0, the
+ *	status and a message.
+ * @output_lengths: as in &struct fjq_long_result, after a refusal or FJQ_IOC_RUN_LONG
  * @outputs: by position: FJQ_BUFFER_MEMORY, or FJQ_BUFFER_NONE for one that is not wanted
  */
 struct fjq_long_request {
@@ -342,6 +342,11 @@ struct fjq_lend {
 	__u32 flags;
 };
 
+/* What FJQ_IOC_WHERE returns: the threads that would run the caller's FJQ_IOC_RUN. */
+#define FJQ_ON_KTHREADS		0	/* the kernel's workers */
+#define FJQ_ON_LOAN		1	/* the caller, and the threads lent to the descriptor */
+#define FJQ_ON_CALLER		2	/* the caller alone, which may not submit jobs */
+
 #define FJQ_IOC_MAGIC		0xFA
 
 #define FJQ_IOC_INFO		_IOWR(FJQ_IOC_MAGIC, 0, struct fjq_info)
@@ -356,6 +361,8 @@ struct fjq_lend {
 #define FJQ_IOC_WAIT_MANY	_IOW(FJQ_IOC_MAGIC, 18, struct fjq_wait_many)
 #define FJQ_IOC_LEND		_IOW(FJQ_IOC_MAGIC, 19, struct fjq_lend)
 #define FJQ_IOC_WORK		_IO(FJQ_IOC_MAGIC, 20)
+#define FJQ_IOC_RUN_LONG	_IOWR(FJQ_IOC_MAGIC, 21, struct fjq_long_request)
+#define FJQ_IOC_WHERE		_IO(FJQ_IOC_MAGIC, 22)
 
 /* The arguments, buffers and outputs of "verity". */
 #define FJQ_VERITY_HASH		0	/* FJQ_HASH_, numbered as in fs-verity */
