@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "libfjq.h"
+#include "loan.h"
 
 /* The kernel asserts the same, so a 32-bit build of this proves one layout. */
 static_assert(sizeof(struct fjq_op_info) == 1784, "layout");
@@ -39,7 +40,10 @@ int fjq_open(void)
 {
 	int fd = open("/dev/fjq", O_RDWR | O_CLOEXEC);
 
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	fjq_forget_lent(fd);
+	return fd;
 }
 
 const char *fjq_open_error(int err)
@@ -122,13 +126,9 @@ void fjq_request_output(struct fjq_long_request *request, unsigned int index, vo
 		(struct fjq_buffer) { FJQ_BUFFER_MEMORY, 0, (uintptr_t)memory, capacity };
 }
 
-int fjq_run(int fd, struct fjq_request *request)
-{
-	return call(fd, FJQ_IOC_RUN, request);
-}
-
 int fjq_submit(int fd, struct fjq_request *request)
 {
+	request->result.message[0] = '\0';
 	return call(fd, FJQ_IOC_SUBMIT, request);
 }
 
@@ -164,36 +164,6 @@ int fjq_wait_many(int fd, struct fjq_long_result *results, unsigned int count, u
 	};
 
 	return call(fd, FJQ_IOC_WAIT_MANY, &wait);
-}
-
-int fjq_run_long(int fd, struct fjq_long_request *request)
-{
-	struct fjq_result *result = &request->request.result;
-	struct fjq_long_result end = {
-		.result = { .usage = result->usage, .nr_usage = result->nr_usage },
-	};
-	struct fjq_wait_many wait = {
-		.results = (uintptr_t)&end,
-		.count = 1,
-		.least = 1,
-		.deadline_ns = FJQ_NO_DEADLINE,
-	};
-	int ret = fjq_submit_many(fd, request, 1);
-
-	if (ret < 0)
-		return ret;
-	if (!result->id)
-		return result->status;
-
-	wait.id = result->id;
-	do {
-		ret = call(fd, FJQ_IOC_WAIT_MANY, &wait);
-	} while (ret == -EINTR);
-	if (ret < 0)
-		return ret;
-	*result = end.result;
-	memcpy(request->output_lengths, end.output_lengths, sizeof(end.output_lengths));
-	return result->status;
 }
 
 int fjq_cancel(int fd, uint64_t id)

@@ -32,13 +32,20 @@ int fjq_open(void);
  */
 const char *fjq_open_error(int err);
 
+/**
+ * fjq_default_threads() - how many threads this one can keep busy
+ *
+ * Return: One for each CPU in the caller's affinity mask, but no more than the tightest cpu.max
+ * of its cgroup and those above allows, rounded up.  At most FJQ_MAX_LENT.
+ */
+int fjq_default_threads(void);
+
 struct fjq_loan;
 
 /**
  * fjq_lend() - have a descriptor's jobs run on new threads of this process
  * @fd: from fjq_open(), with no jobs yet
- * @nr_threads: Up to FJQ_MAX_LENT.  0 means one for each CPU in the caller's affinity mask,
- *	but no more than the tightest cpu.max of its cgroup and those above allows, rounded up.
+ * @nr_threads: up to FJQ_MAX_LENT; 0 means fjq_default_threads()
  * @loan: gets what fjq_end_loan() takes, or NULL after a failure
  *
  * The threads inherit the caller's cgroup, affinity, priority and credentials.  They block
@@ -53,8 +60,9 @@ int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan);
  * fjq_end_loan() - cancel a descriptor's jobs, and wait for its threads to exit
  * @loan: from fjq_lend(), or NULL; it is freed
  *
- * Call this before closing the descriptor, which takes no more jobs.  A process that is about
- * to exit need not.  In the child of a fork(), it leaves the parent's loan alone.
+ * The descriptor takes no more jobs.  Until this call the loan keeps the device open, by a
+ * descriptor of its own, so the program's may be closed before or after.  A process that is about
+ * to exit need not call it.  In the child of a fork(), it leaves the parent's loan alone.
  */
 void fjq_end_loan(struct fjq_loan *loan);
 
@@ -116,7 +124,7 @@ void fjq_request_arg(struct fjq_request *request, unsigned int index, uint64_t v
  * fjq_request_memory() - give memory as a buffer
  * @request: from fjq_request_init()
  * @index: its position, below FJQ_MAX_BUFFERS
- * @memory: pinned while the job runs, and written if the operation works in place
+ * @memory: pinned or copied while the job runs, and written if the operation works in place
  * @length: in bytes
  */
 void fjq_request_memory(struct fjq_request *request, unsigned int index, const void *memory,
@@ -137,7 +145,7 @@ void fjq_request_file(struct fjq_request *request, unsigned int index, int file,
  * fjq_request_output() - ask for one of the buffers that an operation can return
  * @request: zeroed, and then its member of that name given to fjq_request_init()
  * @index: the output's position, below FJQ_MAX_OUTPUTS
- * @memory: pinned while the job runs
+ * @memory: pinned or copied while the job runs
  * @capacity: In bytes.  If that is too few, even 0, the status is -EMSGSIZE and the
  *	output_lengths say how many are needed.
  */
@@ -149,13 +157,18 @@ void fjq_request_output(struct fjq_long_request *request, unsigned int index, vo
  * @fd: from fjq_open()
  * @request: its result is filled in
  *
+ * On a lent descriptor the calling thread works on the job, with the lent ones.  Without a loan
+ * or CAP_SYS_ADMIN it works alone on a small job; for a large one, or one with no buffers to
+ * tell its size by, this opens the device again and lends that threads until the job ends.  If
+ * it cannot, the job runs alone.  A signal handler that jumps out leaves those threads behind.
+ *
  * Return: 0, or why the request was refused or the job failed.
  */
 int fjq_run(int fd, struct fjq_request *request);
 
 /**
  * fjq_submit() - start a job
- * @fd: from fjq_open()
+ * @fd: from fjq_open(); without CAP_SYS_ADMIN, after fjq_lend()
  * @request: its result gets the job's id, or a message
  *
  * Return: 0, or why the request was refused.
@@ -177,7 +190,7 @@ int fjq_wait(int fd, uint64_t id, int timeout_ms, struct fjq_result *result);
 
 /**
  * fjq_submit_many() - start several jobs with one system call
- * @fd: from fjq_open()
+ * @fd: as for fjq_submit()
  * @requests: each one's result gets the job's id; or 0, a status and a message if it is refused
  * @count: from 1 to FJQ_MAX_BATCH
  *
@@ -200,8 +213,8 @@ int fjq_wait_many(int fd, struct fjq_long_result *results, unsigned int count, u
 		  int timeout_ms);
 
 /**
- * fjq_run_long() - run a job that may return buffers, and wait for it through any signal
- * @fd: from fjq_open(); no other thread may be collecting FJQ_ANY_JOB from it
+ * fjq_run_long() - fjq_run() for a job that may return buffers
+ * @fd: from fjq_open()
  * @request: its result and output_lengths are filled in
  *
  * Return: 0, or why the request was refused or the job failed.

@@ -2,6 +2,7 @@
 /* Lending threads to a descriptor, and working out how many can be kept busy. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -10,17 +11,32 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "libfjq.h"
+#include "loan.h"
 
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 #define MAX_CPUS	8192		/* that a kernel can be built for */
 
 struct fjq_loan {
-	int fd;
+	int lent_fd;			/* the program's */
+	int fd;				/* a duplicate, which the program will not close or reuse */
 	unsigned int nr_threads;	/* that were started */
 	pthread_t threads[];
 };
+
+static int last_lent = -1;
+
+bool fjq_known_lent(int fd)
+{
+	return __atomic_load_n(&last_lent, __ATOMIC_RELAXED) == fd;
+}
+
+void fjq_forget_lent(int fd)
+{
+	__atomic_compare_exchange_n(&last_lent, &fd, -1, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
 
 /* @cpus, or fewer if the cpu.max of @cgroup pays for fewer.  Part of a CPU counts as one. */
 static unsigned int within_quota(const char *cgroup, unsigned int cpus)
@@ -64,7 +80,7 @@ static unsigned int within_cgroups(unsigned int cpus)
 	return cpus;
 }
 
-static int default_threads(void)
+int fjq_default_threads(void)
 {
 	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
 	unsigned int cpus;
@@ -104,6 +120,13 @@ static int start_threads(struct fjq_loan *loan, unsigned int count)
 	return -err;
 }
 
+static void free_loan(struct fjq_loan *loan)
+{
+	if (loan->fd >= 0)
+		close(loan->fd);
+	free(loan);
+}
+
 int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan)
 {
 	struct fjq_lend lend = { };
@@ -113,20 +136,22 @@ int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan)
 	*loan = NULL;
 	if (nr_threads > FJQ_MAX_LENT)
 		return -EINVAL;
-	count = nr_threads ? (int)nr_threads : default_threads();
+	count = nr_threads ? (int)nr_threads : fjq_default_threads();
 	if (count < 0)
 		return count;
 	made = calloc(1, sizeof(*made) + count * sizeof(made->threads[0]));
 	if (!made)
 		return -ENOMEM;
-	made->fd = fd;
+	made->lent_fd = fd;
+	made->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 
 	lend.nr_threads = count;
-	if (ioctl(fd, FJQ_IOC_LEND, &lend)) {
+	if (made->fd < 0 || ioctl(made->fd, FJQ_IOC_LEND, &lend)) {
 		err = -errno;
-		free(made);
+		free_loan(made);
 		return err;
 	}
+	__atomic_store_n(&last_lent, fd, __ATOMIC_RELAXED);
 	err = start_threads(made, count);
 	if (err)
 		fjq_end_loan(made);
@@ -137,10 +162,13 @@ int fjq_lend(int fd, unsigned int nr_threads, struct fjq_loan **loan)
 
 void fjq_end_loan(struct fjq_loan *loan)
 {
+	if (!loan)
+		return;
+	fjq_forget_lent(loan->lent_fd);
 	/* The ioctl fails in the child of a fork(), which has none of the threads to wait for. */
-	if (loan && !ioctl(loan->fd, FJQ_IOC_LEND, &(struct fjq_lend){ })) {
+	if (!ioctl(loan->fd, FJQ_IOC_LEND, &(struct fjq_lend){ })) {
 		for (unsigned int i = 0; i < loan->nr_threads; i++)
 			pthread_join(loan->threads[i], NULL);
 	}
-	free(loan);
+	free_loan(loan);
 }
