@@ -37,6 +37,9 @@ $(O)/fuzz-bpf: fuzz/bpf.c $(LIB) $(BPF_ABI)
 $(O)/digest: samples/digest.c $(LIB)
 	$(LINK)
 
+$(O)/caller: selftests/device/programs/caller.c $(LIB)
+	$(LINK)
+
 $(O)/selftests: $(SELFTESTS)
 	$(LINK)
 

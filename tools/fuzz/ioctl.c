@@ -4,7 +4,8 @@
  *
  * Threads make right requests of /dev/fjq, spoil some, and pull descriptors, files
  * and memory from under each other.  Other threads are lent to the descriptors, and all
- * get signals at random.  Children do the same, and are stopped and killed at random.
+ * get signals at random.  Children do the same, half of them as ordinary users who may pin
+ * little, and are stopped and killed at random.
  *
  * The kernel's checkers find most faults; this looks only for an undocumented errno.  Run
  * it in a guest.
@@ -14,6 +15,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libfjq.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -23,6 +25,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,7 +41,7 @@
 static const int documented[] = {
 	0, E2BIG, EAGAIN, EBADF, EBUSY, ECANCELED, EDOM, EFAULT, EFBIG, EINTR, EINVAL, EISDIR,
 	EMSGSIZE, ENODATA, ENOENT, ENOMEM, ENOTTY, EOPNOTSUPP, EPERM, ERANGE, ESHUTDOWN, ESPIPE,
-	ETIMEDOUT,
+	ETIMEDOUT, EDQUOT, ESTALE,
 };
 
 static const char * const ops[] = { "verity", "crc32c", "sum", "scan", "sort" };
@@ -53,6 +57,7 @@ static __thread char *array_end;
 
 union argument {
 	struct fjq_request request;
+	struct fjq_long_request long_request;
 	struct fjq_wait wait;
 	struct fjq_cancel cancel;
 	struct fjq_progress progress;
@@ -101,6 +106,15 @@ static void make_output(struct fjq_buffer *output)
 	};
 }
 
+static void make_long_request(struct fjq_long_request *r)
+{
+	make_request(&r->request);
+	for (int i = 0; i < FJQ_MAX_OUTPUTS; i++) {
+		if (r->request.op[0] == 'v' ? roll(2) : !roll(50))
+			make_output(&r->outputs[i]);
+	}
+}
+
 static void make_usage(struct fjq_result *result)
 {
 	result->usage = (uintptr_t)arena + roll(ARENA / 2);
@@ -144,11 +158,7 @@ static void make_submit_many(struct fjq_submit_many *many)
 	requests = make_array(many->count, sizeof(*requests));
 	many->requests = (uintptr_t)requests;
 	for (struct fjq_long_request *r = requests; r < requests + many->count; r++) {
-		make_request(&r->request);
-		for (int i = 0; i < FJQ_MAX_OUTPUTS; i++) {
-			if (r->request.op[0] == 'v' ? roll(2) : !roll(50))
-				make_output(&r->outputs[i]);
-		}
+		make_long_request(r);
 		if (!roll(8))
 			spoil_request(&r->request);
 	}
@@ -172,7 +182,7 @@ static unsigned long make_call(union argument *arg)
 	unsigned long cmd = PICK(FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_OUTPUT_INFO, FJQ_IOC_RUN,
 				 FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_SUBMIT, FJQ_IOC_SUBMIT_MANY,
 				 FJQ_IOC_WAIT, FJQ_IOC_WAIT, FJQ_IOC_WAIT_MANY, FJQ_IOC_WAIT_MANY,
-				 FJQ_IOC_CANCEL, FJQ_IOC_PROGRESS);
+				 FJQ_IOC_CANCEL, FJQ_IOC_PROGRESS, FJQ_IOC_RUN_LONG, FJQ_IOC_WHERE);
 	uint64_t id = PICK(FJQ_ANY_JOB, last_id, last_id - roll(4));
 
 	/* These are rare, since one may end a loan and the other lasts until a signal. */
@@ -183,6 +193,9 @@ static unsigned long make_call(union argument *arg)
 	case FJQ_IOC_RUN:
 	case FJQ_IOC_SUBMIT:
 		make_request(&arg->request);
+		break;
+	case FJQ_IOC_RUN_LONG:
+		make_long_request(&arg->long_request);
 		break;
 	case FJQ_IOC_SUBMIT_MANY:
 		make_submit_many(&arg->submit_many);
@@ -215,7 +228,7 @@ static unsigned long spoil(unsigned long cmd, union argument *arg)
 {
 	if (!roll(8))
 		return cmd ^ 1UL << (8 + roll(24));
-	if (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_SUBMIT)
+	if (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_RUN_LONG || cmd == FJQ_IOC_SUBMIT)
 		spoil_request(&arg->request);
 	else if (cmd == FJQ_IOC_SUBMIT_MANY || cmd == FJQ_IOC_WAIT_MANY)
 		spoil_word(&arg->words[2 + roll(_IOC_SIZE(cmd) / 4 - 2)]);
@@ -305,7 +318,7 @@ static void *fuzz(void *first_state)
 		check(err, outcomes);
 		if (!err)
 			take_results(cmd, &arg, ret);
-		if (err == EINTR && cmd == FJQ_IOC_RUN)
+		if (err == EINTR && (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_RUN_LONG))
 			errx(EXIT_FAILURE, "seed %u: FJQ_IOC_RUN was interrupted", seed);
 		/* The loan has ended or is another process's, so little more could be done. */
 		if ((err == ESHUTDOWN || err == EPERM) && !roll(8))
@@ -353,6 +366,17 @@ static void send_signals(int count)
 	}
 }
 
+static void become_user(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { };
+	rlim_t memlock = roll(8) * 4096;
+
+	if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock, memlock }) ||
+	    syscall(SYS_capset, &header, none))
+		err(EXIT_FAILURE, "cannot become an ordinary user");
+}
+
 /* The child begins with this process's descriptors, and soon opens some of its own. */
 static void kill_a_child(void)
 {
@@ -362,6 +386,8 @@ static void kill_a_child(void)
 	if (pid < 0)
 		err(EXIT_FAILURE, "cannot fork");
 	if (!pid) {
+		if (roll(2))
+			become_user();
 		if (roll(2))
 			reopen(devices[roll(DEVICES)], true);
 		start_threads();

@@ -39,6 +39,17 @@ TEST_IN("disk", o_direct_is_read_through_the_cache)
 	CHECK(fcntl(file, F_GETFL) & O_DIRECT);
 }
 
+/* A second open would send SIGIO, which kills.  /mnt is never an overlay. */
+TEST_IN("disk", o_direct_keeps_a_write_lease)
+{
+	char *bytes = random_bytes(MIB);
+	int file = new_file("/mnt/leased", bytes, MIB, O_RDONLY | O_DIRECT);
+
+	EQUAL(fcntl(file, F_SETLEASE, F_WRLCK), 0);
+	check_crc(file, 1, bytes + 1, MIB - 2);
+	EQUAL(fcntl(file, F_GETLEASE), F_WRLCK);
+}
+
 /* Writeback does not know of a pinned page that is written later, and may lose that. */
 TEST_IN("disk", a_shared_mapping_of_a_file_is_read_but_not_written)
 {

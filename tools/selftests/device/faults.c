@@ -2,6 +2,7 @@
 /* Failing each allocation in turn, on a kernel with fault injection. */
 
 #include <dirent.h>
+#include <sys/resource.h>
 
 #include "harness.h"
 
@@ -104,6 +105,30 @@ static void sweep_request(struct fjq_request r, const char *threads)
 TEST_IN("faults", submitting_without_memory)
 {
 	sweep_request(on_memory("crc32c", random_bytes(MIB), MIB), NULL);
+}
+
+static int run_alone(void)
+{
+	struct fjq_request copy = request;
+	int fd = fjq_open(), err = fd < 0 ? fd : fjq_run(fd, &copy);
+
+	close(fd);
+	CHECK(err || !memcmp(copy.result.data, want.data, sizeof(want.data)));
+	return err;
+}
+
+/* The data is over the limit and is copied; the salt is pinned. */
+TEST_IN("faults", running_alone_without_memory)
+{
+	struct fjq_request first = on_memory("verity", random_bytes(4 * PAGE), 4 * PAGE);
+
+	fjq_request_memory(&first, FJQ_VERITY_SALT, random_bytes(8), 8);
+	request = first;
+	EQUAL(fjq_run(dev, &first), 0);
+	want = first.result;
+	EQUAL(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ PAGE, PAGE }), 0);
+	drop_capabilities();
+	sweep(NULL, run_alone);
 }
 
 TEST_IN("faults", operations_without_memory)

@@ -7,6 +7,8 @@
  */
 
 #include <endian.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -88,6 +90,15 @@ uint64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* Be an ordinary user to fjq, in this thread and those that it starts, but keep root's files. */
+void drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { };
+
+	EQUAL(syscall(SYS_capset, &header, none), 0);
 }
 
 /* Spare this thread, and those that it starts, the interruptions of "signals". */
@@ -318,7 +329,7 @@ static void ignore(int sig)
 {
 }
 
-static long long pinned_pages(void)
+long long pinned_pages(void)
 {
 	set_number("/proc/sys/vm/stat_refresh", 1);
 	return get_number("/proc/vmstat", "nr_foll_pin_acquired") -
@@ -352,7 +363,7 @@ static const char *verdict_on(const struct test *test, bool signals)
 	open_gate();
 	set_number(PARAMETERS "max_jobs", max_jobs);
 	set_number(PARAMETERS "max_scratch", max_scratch);
-	set_number(PARAMETERS "lent_only", 0);
+	set_number(PARAMETERS "lent_only", 1);
 	set_number(POOL "max_spares", max_spares);
 	if (!EVENTUALLY(!jobs_held()))
 		return ": leaks a job";
@@ -379,8 +390,8 @@ int main(int argc, char **argv)
 
 	setlinebuf(stdout);
 	CHECK(argc > 1);
-	/* It must be off by default, which only shows before the first test has reset it. */
-	get_number(PARAMETERS "lent_only", "N");
+	/* It must be on by default, which only shows before the first test has reset it. */
+	get_number(PARAMETERS "lent_only", "Y");
 	for (const struct test *test = tests; test < tests + nr_tests; test++)
 		planned += chosen(test, argv[1]);
 	CHECK(planned);

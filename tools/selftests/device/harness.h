@@ -57,6 +57,8 @@ long long get_number(const char *path, const char *key);
 void open_gate(void);
 long long jobs_held(void);
 uint64_t now_ns(void);
+long long pinned_pages(void);
+void drop_capabilities(void);
 void block_signals(void);
 int reap(pid_t pid);
 void await_stop(pid_t pid);

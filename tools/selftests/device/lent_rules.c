@@ -161,21 +161,33 @@ TEST(an_operation_can_tell_that_its_threads_are_lent)
 
 TEST(lent_only_leaves_an_administrator_alone)
 {
-	set_number(PARAMETERS "lent_only", 1);
-	EQUAL(collect(submit(on_memory("crc32c", "", 0))), 0);
+	EQUAL(collect(submit(request_for("chain"))), 0);
 	lend_and_start(1);
 	EQUAL(collect(submit(request_for("chain"))), 0);
 }
 
-TEST(lent_only_gives_a_user_resumable_operations_on_its_own_threads)
+TEST(a_user_submits_only_resumable_operations_and_only_to_a_loan)
 {
 	static const char * const names[] = { "verity", "crc32c", "sum", "scan", "sort" };
+	struct fjq_long_request batch = { .request = on_memory("crc32c", "", 0) };
+	struct fjq_request request = batch.request;
 
-	set_number(PARAMETERS "lent_only", 1);
 	EQUAL(setuid(NOBODY), 0);
-	check_refused(on_memory("crc32c", "", 0), -EPERM);
+	EQUAL(fjq_submit(dev, &request), -EPERM);
+	CHECK(strstr(request.result.message, "fjq_lend()"));
+	EQUAL(submit_many(&batch, 1), 1);
+	EQUAL(batch.request.result.status, -EPERM);
+	check_refused(request_for("chain"), -EPERM);
 	lend_and_start(1);
 	check_refused(request_for("chain"), -EPERM);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		EQUAL(collect(submit(on_memory(names[i], map(PAGE), PAGE))), 0);
+}
+
+TEST(without_lent_only_a_user_gets_the_kthreads)
+{
+	set_number(PARAMETERS "lent_only", 0);
+	EQUAL(setuid(NOBODY), 0);
+	EQUAL(ioctl(dev, FJQ_IOC_WHERE, 0), FJQ_ON_KTHREADS);
+	EQUAL(collect(submit(request_for("chain"))), 0);
 }

@@ -138,7 +138,9 @@ TEST(usage_and_info_count_the_lent_threads)
 	EQUAL(fjq_run(dev, &request), 0);
 	EQUAL(request.result.nr_usage, 4);
 	CHECK(request.result.cpu_ns);
-	EQUAL(usage[0].cpu_ns + usage[1].cpu_ns + usage[2].cpu_ns, request.result.cpu_ns);
+	/* The last row has the caller's part. */
+	EQUAL(usage[0].cpu_ns + usage[1].cpu_ns + usage[2].cpu_ns + usage[3].cpu_ns,
+	      request.result.cpu_ns);
 }
 
 /* Returns a job of which some leaves are done, and whose threads have all gone. */

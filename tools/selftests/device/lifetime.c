@@ -181,6 +181,14 @@ TEST_IN("long", a_thousand_clients_are_killed_at_random)
 TEST_IN("held", a_run_outlasts_a_suspend)
 {
 	struct fjq_request request = deaf_job();
+	pid_t user = fork();
 
+	/* That one is on the kernel's workers, and this one on its caller. */
+	if (!user) {
+		request = stamping(new_stamps());
+		drop_capabilities();
+		_exit(-fjq_run(dev, &request));
+	}
 	EQUAL(fjq_run(dev, &request), 0);
+	EQUAL(reap(user), 0);
 }

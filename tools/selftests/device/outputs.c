@@ -194,10 +194,11 @@ TEST(refuses_an_output_that_the_operation_lacks)
 	EQUAL(run_long(request).result.status, -EINVAL);
 }
 
-TEST(an_output_is_held_to_memlock)
+TEST(a_submitted_output_is_held_to_memlock)
 {
 	EQUAL(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 32 * PAGE, 32 * PAGE }), 0);
 	EQUAL(setuid(NOBODY), 0);
+	lend_and_start(1);
 	check_refused(memory_at(map(32 * PAGE), 32 * PAGE), -EDQUOT);
 	EQUAL(unary_into(memory_at(map(MARKS), MARKS)).result.status, 0);
 	EQUAL(get_number("/proc/self/status", "VmPin:"), 0);

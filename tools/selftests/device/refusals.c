@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each way in which a request can be wrong: its errno, and what its message names. */
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "harness.h"
@@ -186,20 +185,4 @@ TEST(only_root_may_open_the_device)
 	EQUAL(st.st_mode & 07777, 0600);
 	EQUAL(setuid(NOBODY), 0);
 	EQUAL(fjq_open(), -EACCES);
-}
-
-TEST(a_user_who_is_let_in_is_held_to_memlock)
-{
-	struct fjq_request request = on_memory("hold", map(10 * PAGE), 10 * PAGE);
-	uint64_t id;
-
-	EQUAL(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 16 * PAGE, 16 * PAGE }), 0);
-	EQUAL(setuid(NOBODY), 0);
-	id = submit(request);
-	EQUAL(get_number("/proc/self/status", "VmPin:"), 40);
-	refused(request, -EDQUOT, "ulimit -l");
-	EQUAL(fjq_cancel(dev, id), 0);
-	EQUAL(collect(id), -ECANCELED);
-	EQUAL(get_number("/proc/self/status", "VmPin:"), 0);
-	submit(request);
 }

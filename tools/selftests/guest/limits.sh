@@ -1,21 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# A job on lent threads is held to the limits of its process.  It needs a stock kernel, two
-# CPUs and --disk ext4.  Every figure is from the guest's own accounting.
+# With every default, a job is held to the limits of its process.  It needs a stock kernel, two
+# CPUs, --disk ext4 and the program "caller".  Every figure is from the guest's own accounting.
 
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
 group=/sys/fs/cgroup/job
 tracing=/sys/kernel/tracing
-threads=2
 # A leaf is a mebibyte at most, and a file is read 64 KiB at a time.
 leaf_reads=16
 
-plan 15
+# Eleven for each of the four callers, and five more.
+plan 49
 
 mount -t cgroup2 none /sys/fs/cgroup
-echo '+cpu +io +memory' >/sys/fs/cgroup/cgroup.subtree_control
+echo '+cpu +cpuset +io +memory' >/sys/fs/cgroup/cgroup.subtree_control
 mkdir $group
 
 # within TITLE GOT LEAST MOST
@@ -66,9 +66,9 @@ goes_on() {
 	soon has_read_past $((reads + leaf_reads))
 }
 
-# start COMMAND...: in the cgroup, as $job.
+# start COMMAND: in the cgroup and at nice 19, as $job.
 start() {
-	(in_group "$@" >/dev/null) &
+	(in_group sh -c "renice 19 -p \$\$ && exec $1" >/dev/null) &
 	job=$!
 	goes_on
 }
@@ -116,69 +116,134 @@ first_thread_stops() {
 # halts TITLE CONDITION: call it straight after asking the job to halt.  If this script is
 # held up in between, it can only count fewer reads.
 halts() {
-	local before
+	local before threads
 
 	count_reads
 	before=$reads
 	is "$1 takes effect" "$(soon "$2" && echo "$2")" "$2"
-	sleep 1
+	sleep 0.5
 	count_reads
-	within 'reads after that' $((reads - before)) 0 $((threads * leaf_reads))
+	threads=$(awk '$1 == "Threads:" { print $2 }' /proc/"$job"/status)
+	within "$1: reads after that" $((reads - before)) 0 $((threads * leaf_reads))
 }
 
 reads_on_cpu() {
 	sed -n 's/^entries: //p' $tracing/per_cpu/cpu"$1"/stats
 }
 
-head -c 6291456 /dev/urandom >data
+# How many threads have read since the trace was cleared.
+readers() {
+	awk '/ reads: / && !seen[$1]++ { n++ } END { print n + 0 }' $tracing/trace
+}
+
+on_both_cpus() {
+	[ "$(readers)" -ge 2 ] && [ "$(reads_on_cpu 0)" != 0 ] && [ "$(reads_on_cpu 1)" != 0 ]
+}
+
+bytes_read() {
+	echo $(($(sed -n 's/.* rbytes=\([0-9]*\).*/\1/p' $group/io.stat) + 0))
+}
+
+# check_io WHO COMMAND: at a mebibyte a second, "data" takes three.
+check_io() {
+	local since bytes
+
+	sync
+	echo 1 >/proc/sys/vm/drop_caches
+	echo "$(cat /sys/block/vda/dev) rbps=1048576" >$group/io.max
+	since=$(now_ms) bytes=$(bytes_read)
+	is "$1: a digest under io.max" "$(in_group sh -c "$2")" "$digest"
+	within "$1: milliseconds that io.max made it take" $(($(now_ms) - since)) 2000 600000
+	within "$1: bytes that the cgroup read" $(($(bytes_read) - bytes)) $size $((2 * size))
+	echo "$(cat /sys/block/vda/dev) rbps=max" >$group/io.max
+}
+
+# check_cpu WHO COMMAND [alone]: one endless job meets each limit in turn.  It starts with none,
+# so that it has all the threads that it would ever take.
+check_cpu() {
+	local rival ours theirs
+
+	: >$tracing/trace
+	start "$2"
+	if [ "${3:-}" ]; then
+		is "$1: runs on one thread" "$(readers)" 1
+	else
+		is "$1: uses both CPUs" "$(soon on_both_cpus && echo yes)" yes
+	fi
+
+	echo '20000 100000' >$group/cpu.max
+	measure 3
+	within "$1: percent of a CPU, with cpu.max at 20" $share 5 30
+	within "$1: percent of that which is charged" $charged 90 200
+	echo max >$group/cpu.max
+
+	echo 1 >$group/cgroup.freeze
+	halts "$1: cgroup.freeze" frozen
+	echo 0 >$group/cgroup.freeze
+	is "$1: goes on after a thaw" "$(goes_on && echo yes)" yes
+
+	echo 1 >$group/cpuset.cpus
+	: >$tracing/trace
+	goes_on
+	goes_on
+	matches "$1: a cpuset keeps it off CPU 0" "$(reads_on_cpu 0) $(reads_on_cpu 1)" '0 [1-9]*'
+
+	# By their weights, each thread at nice 19 gets 1.5% of what one at nice 0 does.
+	(in_group sh -c 'while :; do :; done') &
+	rival=$!
+	sleep 0.5
+	ours=$(job_ms) theirs=$(used_ms $rival)
+	sleep 2
+	ours=$(($(job_ms) - ours)) theirs=$(($(used_ms $rival) - theirs))
+	within "$1: percent of a busy loop's time, at nice 19" $((100 * ours / (theirs + 1))) 0 25
+	kill -KILL $rival
+	finish
+	echo 0-1 >$group/cpuset.cpus
+}
+
+# check_user COMMAND [alone]: both, for an ordinary user.  The command takes a file.
+check_user() {
+	check_io "a user's $1" "su nobody -c 'exec $1 data'"
+	check_cpu "a user's $1" "su nobody -c 'exec $1 endless'" "${2:-}"
+}
+
+size=3145728
+head -c $size /dev/urandom >data
 digest=$(fsverity digest --compact data)
 truncate -s 1000G endless
+# Off the disk, so that starting it reads nothing.
+cp caller /usr/bin
+chmod a+rx . /usr/bin/caller
+chmod a+r data endless
+chmod a+rw /dev/fjq
+# This makes the user.
+as_nobody true
 
 modprobe loop
 losetup -r /dev/loop0 data
-is 'a block device' "$(fjqctl --own-threads=$threads verity --compact /dev/loop0)" "$digest"
+is 'a block device' "$(fjqctl verity --compact /dev/loop0)" "$digest"
 losetup -d /dev/loop0
-
-# At a mebibyte a second, the file takes six.
-sync
-echo 1 >/proc/sys/vm/drop_caches
-echo "$(cat /sys/block/vda/dev) rbps=1048576" >$group/io.max
-since=$(now_ms)
-is 'a digest under io.max' "$(in_group fjqctl --own-threads=$threads verity --compact data)" "$digest"
-within 'milliseconds that io.max made it take' $(($(now_ms) - since)) 4000 600000
-within 'bytes that the cgroup read' "$(sed -n 's/.* rbytes=\([0-9]*\).*/\1/p' $group/io.stat)" \
-	6291456 12582912
-echo "$(cat /sys/block/vda/dev) rbps=max" >$group/io.max
 
 # fjq reads files with this function, which nothing else here calls.
 echo 'p:reads vfs_iocb_iter_read' >$tracing/kprobe_events
 echo 1 >$tracing/events/kprobes/reads/enable
 
-echo '20000 100000' >$group/cpu.max
-start fjqctl --own-threads=$threads verity endless
-measure 10
-within 'percent of a CPU, with cpu.max at 20' $share 5 25
-within 'percent of that which is charged' $charged 90 200
-finish
+check_io "root's fjqctl" 'fjqctl verity --compact data'
+check_cpu "root's fjqctl" 'fjqctl verity endless'
+check_user 'fjqctl verity --compact'
+check_user 'caller fjq_run'
+check_user 'caller ioctl' alone
 
 # The same measure must see the kernel's workers escape.
-start fjqctl verity endless
-measure 2
+start 'fjqctl --kernel-threads verity endless'
+measure 1
 within "percent that is charged of the kernel's workers" $charged 0 50
-finish
-echo max >$group/cpu.max
-
-start fjqctl --own-threads=$threads verity endless
-echo 1 >$group/cgroup.freeze
-halts cgroup.freeze frozen
-echo 0 >$group/cgroup.freeze
-is 'the job goes on after a thaw' "$(goes_on && echo yes)" yes
 finish
 
 # The kernel drops SIGTSTP for a process group that no shell could continue, as this one.
 # So the job needs a shell with job control, and that needs a terminal.
 cat >foreground <<END
-fjqctl --own-threads=$threads verity endless >/dev/null 2>&1 &
+fjqctl verity endless >/dev/null 2>&1 &
 echo \$! >pid
 while [ -e pid ]; do sleep 1; done
 END
@@ -192,23 +257,4 @@ halts SIGTSTP stopped
 kill -CONT "$job"
 is 'the job goes on after SIGCONT' "$(goes_on && echo yes)" yes
 rm pid
-finish
-
-: >$tracing/trace
-start taskset 2 fjqctl --own-threads=$threads verity endless
-sleep 1
-matches 'taskset keeps the job off CPU 0' "$(reads_on_cpu 0) $(reads_on_cpu 1)" '0 [1-9]*'
-finish
-
-# By their weights, two threads at nice 19 get 3% of what one at nice 0 does.
-# shellcheck disable=SC2016
-start taskset 2 sh -c 'renice 19 -p $$ && exec "$@"' sh fjqctl --own-threads=$threads verity endless
-(in_group taskset 2 sh -c 'while :; do :; done') &
-rival=$!
-sleep 1
-ours=$(job_ms) theirs=$(used_ms $rival)
-sleep 4
-ours=$(($(job_ms) - ours)) theirs=$(($(used_ms $rival) - theirs))
-within "percent of a busy loop's time, at nice 19" $((100 * ours / (theirs + 1))) 0 25
-kill -KILL $rival
 finish

@@ -327,13 +327,40 @@ static const struct proc_ops slow_ops = {
 	.proc_lseek = default_llseek,
 };
 
+/*
+ * The same digits.  The first read of each open file is cut short as io_uring's task work would
+ * do it, and has used up part of its iterator by then, as netfs may have.
+ */
+static ssize_t nudged_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct file *file = iocb->ki_filp;
+
+	if (file->private_data)
+		return copy_to_iter("123456789", 9, to);
+	file->private_data = file;
+	if (copy_to_iter("???", 3, to) != 3)
+		return -EFAULT;
+	set_thread_flag(TIF_NOTIFY_SIGNAL);
+	return -ERESTARTSYS;
+}
+
+static const struct proc_ops nudged_ops = {
+	.proc_read_iter = nudged_read,
+	.proc_lseek = default_llseek,
+};
+
 static int __init test_ops_init(void)
 {
 	struct proc_dir_entry *slow = proc_create("fjq_slow", 0400, NULL, &slow_ops);
+	struct proc_dir_entry *nudged = proc_create("fjq_nudged", 0400, NULL, &nudged_ops);
 
-	if (!slow)
+	if (!slow || !nudged) {
+		proc_remove(slow);
+		proc_remove(nudged);
 		return -ENOMEM;
+	}
 	proc_set_size(slow, 9);
+	proc_set_size(nudged, 9);
 	WARN_ON(!proc_create("fjq_stream", 0400, NULL, &stream_ops));
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		WARN_ON(fjq_op_register(&ops[i]));
@@ -345,6 +372,7 @@ static void __exit test_ops_exit(void)
 	for (int i = 0; i < ARRAY_SIZE(ops); i++)
 		fjq_op_unregister(&ops[i]);
 	remove_proc_entry("fjq_stream", NULL);
+	remove_proc_entry("fjq_nudged", NULL);
 	remove_proc_entry("fjq_slow", NULL);
 }
 
