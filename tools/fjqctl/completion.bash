@@ -4,6 +4,7 @@
 
 _fjqctl() {
 	local word=$2 before=$3 choices=
+	local running='--own-threads --kernel-threads --stats --json'
 
 	[ "$word" != = ] || word=
 	[ "$before" != = ] || before=${COMP_WORDS[COMP_CWORD - 2]}
@@ -14,16 +15,15 @@ _fjqctl() {
 	2:run:*) choices=$("$1" ops 2>/dev/null | cut -d' ' -f1) ;;
 	*:-*)
 		case ${COMP_WORDS[1]} in
-		verity) choices='--hash-alg --block-size --salt --compact --out-merkle-tree
-			--out-descriptor --for-builtin-sig --recursive --files0-from --own-threads
-			--stats --json' ;;
-		crc32c) choices='--recursive --files0-from --own-threads --stats --json' ;;
-		sum|scan|sort) choices='--binary --own-threads --stats --json' ;;
-		run) choices='--own-threads --stats --json' ;;
+		verity) choices="--hash-alg --block-size --salt --compact --out-merkle-tree
+			--out-descriptor --for-builtin-sig --recursive --files0-from
+			$running" ;;
+		crc32c) choices="--recursive --files0-from $running" ;;
+		sum|scan|sort) choices="--binary $running" ;;
+		run|bpf) choices=$running ;;
 		ops) choices='--all --json' ;;
 		top) choices='--interval --count --json' ;;
 		trace) choices='--output' ;;
-		bpf) choices='--own-threads --stats --json' ;;
 		esac
 		;;
 	esac

@@ -5,6 +5,7 @@
 #include <libfjq.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define PRINTF(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
@@ -19,8 +20,10 @@ struct options {
 	bool compact;
 	bool for_builtin_sig;
 	bool recursive;
+	bool can_recurse;		/* the command takes -r */
 	bool all;
-	bool own_threads;
+	bool kernel_threads;
+	bool progress;			/* standard error is a terminal */
 	unsigned int nr_threads;	/* of its own; 0 leaves that to libfjq */
 	const char *files0_from;
 	const char *out_merkle_tree;
@@ -32,6 +35,7 @@ struct options {
 	const char *interval;
 	const char *count;
 	const char *output;
+	char **after_dashes;		/* the operands that followed "--", in argv */
 };
 
 extern struct options options;
@@ -39,6 +43,8 @@ extern struct options options;
 bool parse_number(const char *text, uint64_t *value);
 uint64_t parse_range(const char *what, const char *text, uint64_t min, uint64_t max);
 uint64_t parse_count(const char *what, const char *text);
+bool may_be_setting(char **operands, char **operand);
+void refuse_if_file(char **operands, const char *setting);
 
 /* The commands.  Each takes its operands, which end with NULL, and returns the exit status. */
 
@@ -57,6 +63,7 @@ int trace_main(char **operands);
 /* device.c */
 
 int open_device(void);
+int open_bare_device(void);
 int device_check(int ret, const char *what);
 void device_advise(int err);
 
@@ -76,14 +83,18 @@ struct job {
 	bool failed;			/* the result's message says why */
 	char *path;			/* what @name begins as, which it owns */
 	bool found;			/* by -r, as a regular file */
-	bool quick;			/* its file was opened and not examined */
-	uint64_t id;			/* while the device has it; otherwise 0 */
+	bool ran;			/* the device has given its result */
+	uint64_t input_bytes;		/* of its largest buffer, once that has been examined */
+	uint64_t number;		/* in its batch, from 0 */
+	struct flight *flight;		/* batch.c's record of that batch */
+	struct fjq_worker_usage *usage;	/* for --stats, which it owns */
 	struct bytes outputs[FJQ_MAX_OUTPUTS];
 };
 
-/* Jobs that are submitted together and printed in order. */
+/* Jobs that are run side by side and printed in order. */
 struct batch {
 	int device;
+	struct fjq_info info;
 	struct fjq_op_info op;
 	struct fjq_request request;	/* what each job starts from */
 	char **names;			/* one job for each; none: a single job */
@@ -93,13 +104,26 @@ struct batch {
 	bool whole_files;		/* @prepare does nothing but input_file() for buffer 0 */
 	struct {
 		const char *name;	/* of its file, or NULL if it is not wanted */
-		bool overlaid;		/* each job's bytes go at the start, not after the last's */
+		bool single;		/* it holds one job's bytes, not each job's in turn */
 	} outputs[FJQ_MAX_OUTPUTS];
 };
 
 void batch_init(struct batch *batch, const char *op);
 int batch_run(const struct batch *batch);
+bool batch_is_oldest(const struct job *job);
+
+/* job.c */
+
+bool batch_has_outputs(const struct batch *batch);
 PRINTF(2, 3) bool job_fail(struct job *job, const char *fmt, ...);
+void job_run_quickly(const struct batch *batch, struct job *job);
+void job_run_carefully(const struct batch *batch, struct job *job);
+void job_free(struct job *job);
+
+/* closing.c */
+
+void close_soon_below(int number);
+void close_soon(int fd);
 
 /* names.c */
 
@@ -115,20 +139,22 @@ bool names_next(struct names *names, struct job *job);
 
 /* outfile.c */
 
+bool same_storage(const struct stat *a, const struct stat *b);
 void outfile_check(const char *name);
-void outfile_add(struct bytes *kept, size_t at, struct bytes *more);
+bool outfile_replaces(const struct stat *st);
+void outfile_add(struct bytes *kept, struct bytes *more);
 bool outfile_save(const char *name, const struct bytes *bytes);
 
 /* progress.c */
 
-void progress_draw(int device, uint64_t id);
+bool progress_draw(int device, uint64_t id);
 void progress_erase(void);
 
 /* input.c */
 
 char **or_stdin(char **names);
-void input_quickly(struct job *job);
-bool input_is_generated(const char *name);
+bool input_quickly(struct job *job);
+bool input_is_generated(int fd);
 /* These three return false after job_fail(). */
 bool input_file(struct job *job, unsigned int buffer, const char *name);
 bool input_append(struct job *job, unsigned int buffer, const char *name, bool numbers);
@@ -147,7 +173,9 @@ unsigned long timeline_write(FILE *trace, FILE *out);
 PRINTF(1, 2) void complain(const char *fmt, ...);
 _Noreturn PRINTF(2, 3) void die(int status, const char *fmt, ...);
 __attribute__((__returns_nonnull__)) void *must(void *allocated);
-void print_json_string(FILE *out, const char *text);
+bool print_json_string(FILE *out, const char *text);
+void print_name_mark(const char *name);
+void print_name(const char *name);
 void print_hex(const uint8_t *bytes, size_t len);
 void print_values(const struct batch *batch, const struct job *job);
 void print_stats(const struct job *job);

@@ -42,6 +42,8 @@ static void verity_print(const struct batch *batch, const struct job *job)
 		}
 		return;
 	}
+	if (!options.compact)
+		print_name_mark(job->name);
 	if (options.for_builtin_sig) {
 		print_for_signing(job);
 	} else {
@@ -49,10 +51,11 @@ static void verity_print(const struct batch *batch, const struct job *job)
 			printf("%s:", algorithm);
 		print_hex(result->data, result->data_len);
 	}
-	if (options.compact)
-		putchar('\n');
-	else
-		printf(" %s\n", job->name);
+	if (!options.compact) {
+		putchar(' ');
+		print_name(job->name);
+	}
+	putchar('\n');
 }
 
 /* A block of the tree holds at least two digests. */
@@ -99,14 +102,16 @@ int verity_main(char **operands)
 
 	if (!sha512 && strcmp(algorithm, "sha256"))
 		die(EXIT_USAGE, "--hash-alg must be sha256 or sha512, not '%s'", algorithm);
+	if (options.out_merkle_tree && operands[0] && operands[1])
+		die(EXIT_USAGE, "--out-merkle-tree takes the tree of only one file");
 	batch_init(&batch, "verity");
 	fjq_request_arg(&batch.request, FJQ_VERITY_HASH, sha512 ? FJQ_HASH_SHA512 : FJQ_HASH_SHA256);
 	fjq_request_arg(&batch.request, FJQ_VERITY_BLOCK_SIZE, block_size);
 	if (salt_size)
 		give_salt(&batch, salt, salt_size);
-	/* Given several files, fsverity writes each tree over the last, but appends descriptors. */
+	/* Descriptors have one size, so they can follow one another.  Trees could not be parted. */
 	batch.outputs[FJQ_VERITY_TREE].name = options.out_merkle_tree;
-	batch.outputs[FJQ_VERITY_TREE].overlaid = true;
+	batch.outputs[FJQ_VERITY_TREE].single = options.out_merkle_tree;
 	batch.outputs[FJQ_VERITY_DESCRIPTOR].name = options.out_descriptor;
 	batch.names = or_stdin(operands);
 	batch.prepare = hash_prepare;
@@ -116,24 +121,16 @@ int verity_main(char **operands)
 	return batch_run(&batch);
 }
 
-/* A name that would break its line is escaped as sha256sum does it. */
 static void crc32c_print(const struct batch *batch, const struct job *job)
 {
-	bool escaped = strpbrk(job->name, "\n\r");
-
 	if (options.json) {
 		print_values(batch, job);
 		return;
 	}
-	fputs(escaped ? "\\" : "", stdout);
+	print_name_mark(job->name);
 	print_hex(job->request.result.data, job->request.result.data_len);
 	fputs("  ", stdout);
-	for (const char *c = job->name; *c; c++) {
-		if (escaped && strchr("\n\r\\", *c))
-			printf("\\%c", *c == '\n' ? 'n' : *c == '\r' ? 'r' : *c);
-		else
-			putchar(*c);
-	}
+	print_name(job->name);
 	putchar('\n');
 }
 

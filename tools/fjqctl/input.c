@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -29,19 +30,23 @@ static int open_flags(const struct job *job)
 	return O_RDONLY | O_CLOEXEC | O_NOCTTY | (job->found ? O_NOFOLLOW | O_NONBLOCK : 0);
 }
 
+static void give_whole_file(struct job *job, unsigned int buffer, int fd)
+{
+	job->files[buffer] = fd;
+	job->request.buffers[buffer] = (struct fjq_buffer) { .type = FJQ_BUFFER_WHOLE_FILE, .fd = fd };
+}
+
 /*
  * Make the job's file its first buffer, with no system call but open().  If that fails, or for
- * standard input, the device refuses the descriptor -1, and input_file() gets its turn.
+ * standard input, this returns false, and input_file() gets its turn.
  *
  * Opening a FIFO must not wait for its writer, who may be waiting for us to read an earlier one.
  */
-void input_quickly(struct job *job)
+bool input_quickly(struct job *job)
 {
 	if (strcmp(job->name, "-"))
-		job->files[0] = open(job->name, open_flags(job) | O_NONBLOCK);
-	job->request.buffers[0] =
-		(struct fjq_buffer) { .type = FJQ_BUFFER_WHOLE_FILE, .fd = job->files[0] };
-	job->quick = true;
+		give_whole_file(job, 0, open(job->name, open_flags(job) | O_NONBLOCK));
+	return job->files[0] >= 0;
 }
 
 /* Undo input_quickly()'s O_NONBLOCK.  Until it has had a writer, a FIFO reads as empty. */
@@ -64,7 +69,11 @@ static int input_open(struct job *job, const char *name, int fd, struct stat *st
 	else if (is_stdin && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY)
 		job_fail(job, "standard input is closed, or not open for reading");
 	else if (S_ISDIR(st->st_mode))
-		job_fail(job, "is a directory, not a regular file; name the files in it");
+		job_fail(job, "is a directory, not a regular file; %s",
+			 options.can_recurse && !options.recursive ? "add -r for the files below it" :
+								     "name the files in it");
+	else if (outfile_replaces(st))
+		job_fail(job, "is an output too, which would replace it");
 	else if (job->found && !S_ISREG(st->st_mode))
 		job_fail(job, "is no longer a regular file");
 	else if (!is_stdin && S_ISCHR(st->st_mode))
@@ -89,17 +98,25 @@ static bool is_generated(int fd, off_t size)
 }
 
 /* This tells such a file from one that really shrank while the device read it. */
-bool input_is_generated(const char *name)
+bool input_is_generated(int fd)
 {
-	int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	struct stat st;
-	bool generated;
 
-	if (fd < 0)
+	return !fstat(fd, &st) && st.st_size && is_generated(fd, st.st_size);
+}
+
+/* As the device judges the files that it reads itself. */
+static bool has_changed(int fd, const struct stat *old)
+{
+	struct stat st;
+
+	if (!S_ISREG(old->st_mode))
 		return false;
-	generated = !fstat(fd, &st) && st.st_size && is_generated(fd, st.st_size);
-	close(fd);
-	return generated;
+	return fstat(fd, &st) || st.st_size != old->st_size ||
+	       st.st_mtim.tv_sec != old->st_mtim.tv_sec ||
+	       st.st_mtim.tv_nsec != old->st_mtim.tv_nsec ||
+	       st.st_ctim.tv_sec != old->st_ctim.tv_sec ||
+	       st.st_ctim.tv_nsec != old->st_ctim.tv_nsec;
 }
 
 /* A pipe may be larger than memory, so its bytes go to a file without a name. */
@@ -127,8 +144,9 @@ static void copy(FILE *in, FILE *out)
 	} while (len && fwrite(block, 1, len, out) == len);
 }
 
-/* Add what @fd holds to the job's own file for @buffer, and close @fd. */
-static bool spool(struct job *job, unsigned int buffer, int fd, bool numbers)
+/* Add what @fd holds to the job's own file for @buffer, and close @fd, of which @st is. */
+static bool spool(struct job *job, unsigned int buffer, int fd, const struct stat *st,
+		  bool numbers)
 {
 	FILE *in = fdopen(fd, "r"), *out = fdopen(dup(job->files[buffer]), "a");
 	unsigned long long line = 0;
@@ -143,6 +161,8 @@ static bool spool(struct job *job, unsigned int buffer, int fd, bool numbers)
 
 	if (ferror(in))
 		job_fail(job, "%m");
+	else if (has_changed(fd, st))
+		job_fail(job, "the file changed while it was being read");
 	else if (fault)
 		job_fail(job, "line %llu: %s", line, fault);
 	else if (ferror(out) || fflush(out))
@@ -150,6 +170,7 @@ static bool spool(struct job *job, unsigned int buffer, int fd, bool numbers)
 	else
 		fjq_request_file(&job->request, buffer, job->files[buffer], 0,
 				 lseek(job->files[buffer], 0, SEEK_END));
+	job->input_bytes = MAX(job->input_bytes, job->request.buffers[buffer].length);
 	fclose(in);
 	fclose(out);
 	return !job->failed;
@@ -177,8 +198,11 @@ bool input_file(struct job *job, unsigned int buffer, const char *name)
 	/* Most files in /proc say that they are empty, so read those as pipes too. */
 	start = lseek(fd, 0, SEEK_CUR);
 	if (start >= 0 && (uint64_t)start < size && !is_generated(fd, size)) {
-		job->files[buffer] = fd;
-		fjq_request_file(&job->request, buffer, fd, start, size - start);
+		/* The size may change before the job starts, so leave it to the device if we can. */
+		give_whole_file(job, buffer, fd);
+		if (start)
+			fjq_request_file(&job->request, buffer, fd, start, size - start);
+		job->input_bytes = MAX(job->input_bytes, size - start);
 		return true;
 	}
 	if (!pread(fd, &(char){ 0 }, 1, start)) {
@@ -191,7 +215,7 @@ bool input_file(struct job *job, unsigned int buffer, const char *name)
 		make_blocking(fd, &st);
 	job->files[buffer] = spool_create();
 	if (job->files[buffer] >= 0)
-		return spool(job, buffer, fd, false);
+		return spool(job, buffer, fd, &st, false);
 	job_fail(job, "cannot keep a copy of it: %m; set TMPDIR");
 	close(fd);
 	return false;
@@ -208,7 +232,7 @@ bool input_append(struct job *job, unsigned int buffer, const char *name, bool n
 	if (job->files[buffer] < 0)
 		return job_fail(job, "%m");
 	fd = input_open(job, name, -1, &st);
-	return fd >= 0 && spool(job, buffer, fd, numbers);
+	return fd >= 0 && spool(job, buffer, fd, &st, numbers);
 }
 
 /* Make what input_append() gathered a memory buffer, for work in place. */

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,12 +35,14 @@ static const char help[] =
 "                     run your own computation: a BPF object file, or a pinned program\n"
 "  bpf-pin OBJECT PATH [NAME=VALUE]...\n"
 "                     load one and pin it, for users who may not load programs\n"
-"  top                watch the workers\n"
+"  top                watch the kernel's workers and queues\n"
 "      --interval=MILLISECONDS  --count=SCREENS\n"
 "  trace -- COMMAND   record a timeline for Perfetto\n"
 "      -o, --output=FILE (default: fjq-trace.json)\n"
 "\n"
-"  --own-threads[=N]  work on this process's threads, so that its limits apply\n"
+"Jobs run on this process's own threads, so its limits apply.\n"
+"  --own-threads=N    use N of them, rather than one for each CPU\n"
+"  --kernel-threads   use the kernel's per-CPU threads instead; needs CAP_SYS_ADMIN\n"
 "  --stats            add the time, CPU time, and each worker's tasks and steals\n"
 "  --json             print one JSON object a line\n"
 "  -h, --help         -V, --version\n"
@@ -54,7 +55,7 @@ static const char help[] =
 "  tar c src | fjqctl crc32c\n"
 "  seq 100 | fjqctl sum\n"
 "  fjqctl run fib n=35\n"
-"  fjqctl trace -o run.json -- fjqctl verity disk.img\n";
+"  fjqctl trace -o run.json -- fjqctl verity --kernel-threads disk.img\n";
 
 static const struct option long_options[] = {
 	{ "stats", no_argument, NULL, 's' },
@@ -69,15 +70,12 @@ static const struct option long_options[] = {
 	{ "recursive", no_argument, NULL, 'r' },
 	{ "files0-from", required_argument, NULL, '0' },
 	{ "own-threads", optional_argument, NULL, 'T' },
+	{ "kernel-threads", no_argument, NULL, 'K' },
 	{ "all", no_argument, NULL, 'A' },
 	{ "binary", required_argument, NULL, 'B' },
 	{ "interval", required_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "output", required_argument, NULL, 'o' },
-	/* Short forms of --output that scripts may use, and that would be ambiguous. */
-	{ "out", required_argument, NULL, 'o' },
-	{ "ou", required_argument, NULL, 'o' },
-	{ "o", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ }
@@ -88,16 +86,16 @@ static const struct command {
 	int (*main)(char **operands);
 	const char *accepts;	/* of the letters above */
 } commands[] = {
-	{ "verity", verity_main, "TsjcabSMDGr0" },
-	{ "crc32c", crc32c_main, "Tsjr0" },
-	{ "sum", sum_main, "TsjB" },
-	{ "scan", scan_main, "TsjB" },
-	{ "sort", sort_main, "TsjB" },
+	{ "verity", verity_main, "KTsjcabSMDGr0" },
+	{ "crc32c", crc32c_main, "KTsjr0" },
+	{ "sum", sum_main, "KTsjB" },
+	{ "scan", scan_main, "KTsjB" },
+	{ "sort", sort_main, "KTsjB" },
 	{ "ops", ops_main, "jA" },
-	{ "run", run_main, "Tsj" },
+	{ "run", run_main, "KTsj" },
 	{ "top", top_main, "jin" },
 	{ "trace", trace_main, "o" },
-	{ "bpf", bpf_main, "Tsj" },
+	{ "bpf", bpf_main, "KTsj" },
 	{ "bpf-pin", bpf_pin_main, "" },
 };
 
@@ -123,6 +121,34 @@ uint64_t parse_range(const char *what, const char *text, uint64_t min, uint64_t 
 uint64_t parse_count(const char *what, const char *text)
 {
 	return parse_range(what, text, 0, UINT64_MAX);
+}
+
+/* @operands begin with an operation or a program.  What follows a "--" after that is a file. */
+static bool files_are_marked(char **operands)
+{
+	return options.after_dashes > operands && *options.after_dashes;
+}
+
+bool may_be_setting(char **operands, char **operand)
+{
+	return !files_are_marked(operands) || operand < options.after_dashes;
+}
+
+/* A pattern such as * can match a file whose name reads as NAME=VALUE. */
+void refuse_if_file(char **operands, const char *setting)
+{
+	struct stat st;
+
+	if (!files_are_marked(operands) && !lstat(setting, &st))
+		die(EXIT_USAGE, "'%s' is both a setting and a file; put -- before the files", setting);
+}
+
+/* getopt_long() moves options forward, so the operands after "--" keep their places in @argv. */
+static char **find_dashes(char **argv)
+{
+	while (*argv && strcmp(*argv++, "--"))
+		;
+	return argv;
 }
 
 static void setup_streams(void)
@@ -186,9 +212,11 @@ static void take_option(int letter)
 		options.files0_from = optarg;
 		break;
 	case 'T':
-		options.own_threads = true;
 		if (optarg)
 			options.nr_threads = parse_range("--own-threads", optarg, 1, FJQ_MAX_LENT);
+		break;
+	case 'K':
+		options.kernel_threads = true;
 		break;
 	case 'A':
 		options.all = true;
@@ -222,8 +250,8 @@ int main(int argc, char **argv)
 	int letter;
 
 	setup_streams();
-	/* JSON is UTF-8, whatever the user's locale is. */
-	setlocale(LC_CTYPE, "C.UTF-8");
+	options.progress = isatty(STDERR_FILENO);
+	options.after_dashes = find_dashes(argv);
 	while ((letter = getopt_long(argc, argv, "o:rhV", long_options, NULL)) != -1) {
 		take_option(letter);
 		given[letter] = true;
@@ -242,6 +270,9 @@ int main(int argc, char **argv)
 		}
 		if (options.files0_from && argv[optind + 1])
 			die(EXIT_USAGE, "name the files as operands or with --files0-from, not both");
+		if (given['K'] && given['T'])
+			die(EXIT_USAGE, "give --own-threads or --kernel-threads, not both");
+		options.can_recurse = strchr(c->accepts, 'r');
 		return finish(c->main(argv + optind + 1));
 	}
 	die(EXIT_USAGE, "no command '%s'; see fjqctl --help", argv[optind]);

@@ -21,12 +21,15 @@
 void names_init(struct names *names, char **operands)
 {
 	const char *list = options.files0_from;
+	struct stat st;
 
 	*names = (struct names) { .operands = list ? NULL : operands };
 	if (list)
 		names->list = strcmp(list, "-") ? fopen(list, "re") : stdin;
 	if (list && !names->list)
 		die(EXIT_FAILURE, "%s: %m", list);
+	if (list && !fstat(fileno(names->list), &st) && outfile_replaces(&st))
+		die(EXIT_FAILURE, "%s: is an output too, which would replace it", list);
 }
 
 static void push(struct names *names, const char *dir, const char *entry, const char *end)

@@ -75,7 +75,7 @@ int ops_main(char **operands)
 
 	if (*operands)
 		die(EXIT_USAGE, "ops takes no operands");
-	device = open_device();
+	device = open_bare_device();
 	for (unsigned int index = 0; !fjq_get_op(device, index, &op); index++) {
 		if (options.all)
 			device_check(fjq_get_outputs(device, op.name, &info), "ask for the outputs");

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Messages, and results as text or JSON. */
 
-#include <errno.h>
 #include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "fjqctl.h"
+
+#define LAST_CODE_POINT	0x10ffff
 
 /* A file's name may hold anything, so keep its control characters from the terminal. */
 static PRINTF(1, 0) void vcomplain(const char *fmt, va_list args)
@@ -49,18 +52,64 @@ void *must(void *allocated)
 	return allocated;
 }
 
-void print_json_string(FILE *out, const char *text)
+/*
+ * JSON holds only Unicode, so what is not UTF-8 in @text becomes U+FFFD.  Returns false if any
+ * did.  One thread at a time may call this.
+ */
+bool print_json_string(FILE *out, const char *text)
 {
+	static iconv_t decoder;
+	const char *end = text + strlen(text);
+	bool exact = true;
+
+	decoder = decoder ?: iconv_open("WCHAR_T", "UTF-8");
+	if (decoder == (iconv_t)-1)
+		die(EXIT_FAILURE, "cannot decode UTF-8: %m");
 	putc('"', out);
-	for (int len; (len = mblen(text, MB_CUR_MAX)); text += abs(len)) {
-		if (len < 0)
+	for (char *next; text < end; text = next) {
+		wchar_t c = 0;
+		size_t left = end - text, room = sizeof(c);
+
+		/* There is room for one character.  If none is valid, @c and @next stay. */
+		next = (char *)text;
+		iconv(decoder, &next, &left, &(char *){ (char *)&c }, &room);
+		if (!c || c > LAST_CODE_POINT) {
 			fputs("\\ufffd", out);
-		else if (iscntrl((unsigned char)*text))
+			exact = false;
+			next = (char *)text + 1;
+		} else if (iscntrl((unsigned char)*text)) {
 			fprintf(out, "\\u%04x", *text);
-		else
-			fprintf(out, "%s%.*s", strchr("\"\\", *text) ? "\\" : "", len, text);
+		} else {
+			fprintf(out, "%s%.*s", strchr("\"\\", *text) ? "\\" : "", (int)(next - text),
+				text);
+		}
 	}
 	putc('"', out);
+	return exact;
+}
+
+/*
+ * A name that would break its line is escaped as sha256sum does it.  A backslash at the start of
+ * the line says so, and this prints that.
+ */
+void print_name_mark(const char *name)
+{
+	if (strpbrk(name, "\n\r"))
+		putchar('\\');
+}
+
+void print_name(const char *name)
+{
+	if (!strpbrk(name, "\n\r")) {
+		fputs(name, stdout);
+		return;
+	}
+	for (const char *c = name; *c; c++) {
+		if (strchr("\n\r\\", *c))
+			printf("\\%c", *c == '\n' ? 'n' : *c == '\r' ? 'r' : *c);
+		else
+			putchar(*c);
+	}
 }
 
 void print_hex(const uint8_t *bytes, size_t len)
@@ -98,8 +147,11 @@ static size_t print_value(unsigned int type, const uint8_t *data, size_t len)
 void print_values(const struct batch *batch, const struct job *job)
 {
 	const struct fjq_result *result = &job->request.result;
+	bool named = !options.json && result->data_len && job->name && batch->names[1];
 	size_t at = 0;
 
+	if (named)
+		print_name_mark(job->name);
 	for (int i = 0; i < FJQ_MAX_VALUES && at < result->data_len; i++) {
 		const struct fjq_value_info *value = &batch->op.values[i];
 
@@ -109,11 +161,12 @@ void print_values(const struct batch *batch, const struct job *job)
 			printf("%s%s=", i ? " " : "", value->name);
 		at += print_value(value->type, result->data + at, result->data_len - at);
 	}
-	if (options.json || !at)
-		return;
-	if (job->name && batch->names[1])
-		printf("  %s", job->name);
-	putchar('\n');
+	if (named) {
+		fputs("  ", stdout);
+		print_name(job->name);
+	}
+	if (!options.json && at)
+		putchar('\n');
 }
 
 /* As text this goes to standard error, which leaves the output fit for a pipe. */
@@ -148,6 +201,17 @@ void print_stats(const struct job *job)
 	}
 }
 
+/* Names that are not UTF-8 can look alike as strings, so their bytes are given too. */
+static void print_json_name(const char *name)
+{
+	fputs(", \"file\": ", stdout);
+	if (print_json_string(stdout, name))
+		return;
+	fputs(", \"file_hex\": \"", stdout);
+	print_hex((const uint8_t *)name, strlen(name));
+	putchar('"');
+}
+
 void print_job(const struct batch *batch, const struct job *job)
 {
 	bool bad_argument = job->request.result.status == -EDOM;
@@ -157,10 +221,8 @@ void print_job(const struct batch *batch, const struct job *job)
 		complain("%s: %s", job->name && !bad_argument ? job->name : batch->op.name, message);
 	if (options.json) {
 		printf("{\"op\": \"%s\"", batch->op.name);
-		if (job->name) {
-			fputs(", \"file\": ", stdout);
-			print_json_string(stdout, job->name);
-		}
+		if (job->name)
+			print_json_name(job->name);
 		if (job->failed) {
 			fputs(", \"error\": ", stdout);
 			print_json_string(stdout, message);

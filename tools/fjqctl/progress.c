@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "fjqctl.h"
@@ -10,7 +11,6 @@
 #define BAR_WIDTH	40
 
 static const char erase_line[] = "\r\033[K";
-static bool drawn;
 
 /* Dying closes the device, which cancels the jobs.  All that is left to do is tidy up. */
 static void interrupted(int sig)
@@ -27,27 +27,26 @@ static void tidy_up_on(int sig)
 		sigaction(sig, &action, NULL);
 }
 
-void progress_draw(int device, uint64_t id)
+/* Returns true if there is now a bar to erase. */
+bool progress_draw(int device, uint64_t id)
 {
 	struct fjq_progress progress;
 	char bar[BAR_WIDTH + 1] = "";
 	double part;
 
-	if (!isatty(STDERR_FILENO) || fjq_get_progress(device, id, &progress) || !progress.total)
-		return;
+	if (fjq_get_progress(device, id, &progress) || !progress.total)
+		return false;
 	tidy_up_on(SIGINT);
 	tidy_up_on(SIGTERM);
-	part = (double)progress.done / progress.total;
+	part = (double)MIN(progress.done, progress.total) / progress.total;
 	memset(bar, '#', part * BAR_WIDTH);
 	fflush(stdout);
 	fprintf(stderr, "\r[%-*s] %3d%% of %.1f MiB", BAR_WIDTH, bar, (int)(part * 100),
 		progress.total / 1048576.0);
-	drawn = true;
+	return true;
 }
 
 void progress_erase(void)
 {
-	if (drawn)
-		fputs(erase_line, stderr);
-	drawn = false;
+	fputs(erase_line, stderr);
 }

@@ -39,6 +39,8 @@ static bool take_named(struct batch *batch, const struct fjq_output_info *info, 
 	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
 		char *value = value_for(batch->op.buffers[i].name, operand);
 
+		if (value && files[i])
+			die(EXIT_USAGE, "%s= is given twice", batch->op.buffers[i].name);
 		if (value) {
 			files[i] = value;
 			return true;
@@ -112,12 +114,18 @@ int run_main(char **operands)
 	batch_init(&batch, *operands);
 	device_check(fjq_get_outputs(batch.device, batch.op.name, &info), "ask for the outputs");
 	for (char **operand = operands + 1; *operand; operand++) {
-		if (take_named(&batch, &info, files, *operand))
+		bool takes_files = batch.op.buffers[0].name[0];
+		bool setting = !takes_files || may_be_setting(operands, operand);
+
+		if (setting && take_named(&batch, &info, files, *operand)) {
+			if (takes_files)
+				refuse_if_file(operands, *operand);
 			continue;
-		if (strchr(*operand, '=') && !strchr(*operand, '/'))
+		}
+		if (setting && strchr(*operand, '=') && !strchr(*operand, '/'))
 			die(EXIT_USAGE, "%s has no argument '%.*s'; see fjqctl ops", batch.op.name,
 			    (int)strcspn(*operand, "="), *operand);
-		if (batch.op.buffers[0].name[0])
+		if (takes_files)
 			operands[unnamed++] = *operand;
 		else if (unnamed < FJQ_MAX_ARGS && batch.op.args[unnamed].name[0])
 			take_arg(&batch, unnamed++, *operand);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* fjqctl top: the table of workers in debugfs, as rates. */
+/* fjqctl top: the table of workers in debugfs, as rates, and each queue's backlog. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,6 +10,7 @@
 #include "fjqctl.h"
 
 #define WORKERS_FILE	"/sys/kernel/debug/fjq/workers"
+#define QUEUES_FILE	"/sys/kernel/debug/fjq/queues"
 
 struct row {
 	char pool[48], kind[8], state[8], function[128];
@@ -23,16 +24,23 @@ struct sample {
 	struct row *rows;
 };
 
+static FILE *table_open(const char *path)
+{
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		die(EXIT_FAILURE, "%s: %m; %s", path,
+		    errno == ENOENT ? "load fjq " FJQ_VERSION ", and mount debugfs" : "run as root");
+	return file;
+}
+
 static void sample_take(struct sample *sample)
 {
-	FILE *file = fopen(WORKERS_FILE, "re");
+	FILE *file = table_open(WORKERS_FILE);
 	struct timespec now;
 	char line[1024];
 	struct row row;
 
-	if (!file)
-		die(EXIT_FAILURE, WORKERS_FILE ": %m; %s",
-		    errno == ENOENT ? "load fjq, and mount debugfs" : "run as root");
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	sample->seconds = now.tv_sec + now.tv_nsec / 1e9;
 	sample->nr_rows = 0;
@@ -66,8 +74,9 @@ static void row_print(const struct row *row, const struct row *old, double secon
 	double steals = (row->steals - old->steals) / seconds;
 
 	if (options.json) {
-		printf("{\"pool\": \"%s\", \"id\": %u, \"kind\": \"%s\", \"cpu\": %u, ", row->pool,
-		       row->id, row->kind, row->cpu);
+		fputs("{\"pool\": ", stdout);
+		print_json_string(stdout, row->pool);
+		printf(", \"id\": %u, \"kind\": \"%s\", \"cpu\": %u, ", row->id, row->kind, row->cpu);
 		printf("\"state\": \"%s\", \"load\": %.1f, \"queue\": %llu, ", row->state, load,
 		       row->queue);
 		printf("\"tasks_per_s\": %.0f, \"steals_per_s\": %.0f, \"function\": \"%s\"}\n",
@@ -79,6 +88,34 @@ static void row_print(const struct row *row, const struct row *old, double secon
 	}
 }
 
+static void queues_print(void)
+{
+	unsigned long long queued, active, max_active;
+	char line[1024], pool[256], name[256];
+	FILE *file = table_open(QUEUES_FILE);
+
+	if (!options.json)
+		printf("\n%-10s %-24s %10s %10s %10s\n", "POOL", "QUEUE", "QUEUED", "ACTIVE",
+		       "MAX_ACTIVE");
+	while (fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "%255s %255s %llu %llu %llu", pool, name, &queued, &active,
+			   &max_active) != 5)
+			continue;
+		if (!options.json) {
+			printf("%-10s %-24s %10llu %10llu %10llu\n", pool, name, queued, active,
+			       max_active);
+			continue;
+		}
+		fputs("{\"pool\": ", stdout);
+		print_json_string(stdout, pool);
+		fputs(", \"kind\": \"queue\", \"name\": ", stdout);
+		print_json_string(stdout, name);
+		printf(", \"queued\": %llu, \"active\": %llu, \"max_active\": %llu}\n", queued, active,
+		       max_active);
+	}
+	fclose(file);
+}
+
 static void screen_print(const struct sample *now, const struct sample *before)
 {
 	if (!options.json)
@@ -87,6 +124,7 @@ static void screen_print(const struct sample *now, const struct sample *before)
 		       "STATE", "LOAD%", "QUEUE", "TASKS/S", "STEALS/S", "FUNCTION");
 	for (const struct row *row = now->rows; row < now->rows + now->nr_rows; row++)
 		row_print(row, sample_find(before, row), now->seconds - before->seconds);
+	queues_print();
 }
 
 int top_main(char **operands)

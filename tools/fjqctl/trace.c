@@ -119,6 +119,18 @@ static int command_run(char **command)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+static void refuse_to_replace_input(const char *name, char **command)
+{
+	struct stat out, st;
+
+	if (stat(name, &out))
+		return;
+	for (; *command; command++) {
+		if (!stat(*command, &st) && same_storage(&out, &st))
+			die(EXIT_USAGE, "%s: the trace would replace what the command reads", name);
+	}
+}
+
 int trace_main(char **operands)
 {
 	const char *name = options.output ?: "fjq-trace.json";
@@ -128,6 +140,7 @@ int trace_main(char **operands)
 
 	if (!*operands)
 		die(EXIT_USAGE, "trace needs a command, after --");
+	refuse_to_replace_input(name, operands);
 	instance_create();
 	/* Find out now if it cannot be written, but keep an older trace until there is a new. */
 	out = fopen(name, "ae");

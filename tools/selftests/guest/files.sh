@@ -5,7 +5,7 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
-plan 29
+plan 35
 
 # In byte order "a-b" and "a.b" come before what is in "a", and "a0" after it.
 mkdir -p top/a/deep top/hollow many
@@ -30,9 +30,10 @@ is 'bad names in a list' \
 	"$(printf 'nothing\000\000top\000top/B\000' | fjqctl verity --files0-from=- 2>&1; echo $?)" \
 	"fjqctl: nothing: No such file or directory
 fjqctl: -: the list has an empty name
-fjqctl: top: is a directory, not a regular file; name the files in it
+fjqctl: top: is a directory, not a regular file; add -r for the files below it
 $(fsverity digest top/B)
 1"
+fails 'a command that has no -r does not offer it' 1 'name the files in it' fjqctl sum top
 fails 'a list of lines' 1 'find -print0' sh -c 'find top | fjqctl verity --files0-from=-'
 fails 'an endless one' 1 'find -print0' sh -c 'yes top | fjqctl verity --files0-from=-'
 fails 'a missing list' 1 'nothing: No such file' fjqctl verity --files0-from=nothing
@@ -49,7 +50,7 @@ is '-r goes on after a directory that it may not read' \
 $(fsverity digest /tmp/walk/b)
 1"
 
-# More than go in flight.  The empty ones are refused at first, amid their groups.
+# More than go in flight.  The empty ones are refused at first, amid the others.
 for n in $(seq 100 399); do
 	case $n in
 	*7) : >"many/$n" ;;
@@ -58,7 +59,8 @@ for n in $(seq 100 399); do
 done
 want=$(fsverity digest --salt=0102 many/*)
 is 'many files' "$(fjqctl verity --salt=0102 -r many)" "$want"
-is 'on its own threads' "$(fjqctl verity --salt=0102 --own-threads -r many)" "$want"
+is 'on more threads than CPUs' "$(fjqctl verity --salt=0102 --own-threads=7 -r many)" "$want"
+is "on the kernel's" "$(fjqctl verity --salt=0102 --kernel-threads -r many)" "$want"
 is 'with few descriptors' "$(ulimit -n 16; fjqctl verity --salt=0102 -r many)" "$want"
 for jobs in 1 3; do
 	echo $jobs >/sys/module/fjq/parameters/max_jobs
@@ -70,11 +72,11 @@ is 'each has its own statistics' "$(fjqctl crc32c --stats --json many/1?[01] |
 
 tracing=/sys/kernel/tracing
 
-# calls FILES: the system calls that hashing that many takes.
+# calls FILES: the system calls that hashing that many takes.  On one CPU, no lock adds any.
 calls() {
 	yes top/B | head -n "$1" | tr '\n' '\0' >names
 	: >$tracing/trace
-	fjqctl verity --files0-from=names >/dev/null 2>&1
+	taskset 1 fjqctl verity --files0-from=names >/dev/null 2>&1
 	grep -c sys_enter $tracing/trace
 }
 
@@ -84,7 +86,7 @@ if [ -e $tracing/events/raw_syscalls ]; then
 	extra=$(($(calls 480) - $(calls 240)))
 	echo 0 >$tracing/events/raw_syscalls/sys_enter/enable
 	echo "# 240 more files took $extra more system calls"
-	is 'a file takes little more than one system call' $((extra >= 240 && extra <= 300)) 1
+	is 'a file takes little more than two system calls' $((extra >= 480 && extra <= 540)) 1
 else
 	echo 'ok # SKIP this kernel cannot trace system calls'
 fi
@@ -97,10 +99,39 @@ is 'FIFOs and standard input are read in turn' \
 		timeout 60 fjqctl verity --compact first second -)" \
 	"$(fsverity digest --compact random random random)"
 
+# while_growing FILE COMMAND...: on one CPU, so that the writer gets turns during the read.
+while_growing() {
+	local status writer
+
+	rm -f growing
+	# shellcheck disable=SC2016
+	taskset 1 sh -c ': >growing; while :; do echo >>"$0"; done' "$1" &
+	writer=$!
+	soon test -e growing
+	shift
+	taskset 1 "$@"
+	status=$?
+	kill $writer
+	wait $writer 2>/dev/null
+	return $status
+}
+
+truncate -s 48M grows
+fails 'a file that grows while the device reads it' 1 'grows: *changed' \
+	while_growing grows fjqctl verity grows
+yes '' | head -c 8000000 >grows
+fails 'or while fjqctl does' 1 'grows: *changed' while_growing grows fjqctl sum grows
+rm grows
+
+echo text >hash=2
+fails 'a file that reads as a setting' 2 'put -- before' fjqctl run verity hash=2 random
+is 'is a file after --' "$(fjqctl run verity hash=1 -- hash=2)" \
+	"digest=$(fsverity digest --compact hash=2)"
+
 online=/sys/devices/system/cpu/online
 cat $online >copy
 want=$(fsverity digest --compact copy)
-is 'a file in sysfs' "$(fjqctl verity --compact $online)" "$want"
+is 'a file in sysfs' "$(fjqctl verity --compact $online $online | uniq -c | xargs)" "2 $want"
 is 'as standard input' "$(fjqctl verity --compact <$online)" "$want"
 # On newer kernels this one has a size.
 cat /proc/cmdline >copy
@@ -132,7 +163,7 @@ rmmod fjq_test_ops
 if [ -e $tracing/events/fjq ]; then
 	echo record-tgid >$tracing/trace_options
 	echo latency-format >$tracing/trace_options
-	fjqctl trace --out=timeline -- fjqctl crc32c copy >/dev/null 2>&1
+	fjqctl trace --output=timeline -- fjqctl crc32c --kernel-threads copy >/dev/null 2>&1
 	is "a trace is not misled by the machine's options" \
 		"$(jq '.traceEvents | any(.name == "submit")' timeline)" true
 else

@@ -5,7 +5,7 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
-plan 36
+plan 39
 
 head -c 2200000 /dev/urandom >random
 
@@ -54,14 +54,37 @@ is 'more files than go in flight' "$(fjqctl crc32c $(yes 'check empty' | head -n
 odd=$(printf 'a"b\nc\377')
 cp check "$odd"
 is 'a name cannot forge a line' "$(fjqctl crc32c "$odd")" "$(printf '\\e3069283  a"b\\nc\377')"
+is 'nor one of verity' "$(fjqctl verity "$odd")" \
+	"$(printf '\\sha256:%s a"b\\nc\377' "$(fsverity digest --compact check)")"
 is 'JSON' "$(fjqctl crc32c --json "$odd" nothing 2>/dev/null)" \
-	'{"op": "crc32c", "file": "a\"b\u000ac\ufffd", "crc": "e3069283"}
+	'{"op": "crc32c", "file": "a\"b\u000ac\ufffd", "file_hex": "6122620a63ff", "crc": "e3069283"}
 {"op": "crc32c", "file": "nothing", "error": "No such file or directory"}'
+
+# named NAME...: how JSON names each, where a NAME is a format for printf.
+named() {
+	local name
+
+	for name; do
+		# shellcheck disable=SC2059
+		fjqctl crc32c --json "$(printf "$name")" 2>/dev/null |
+			sed 's/.*"file": //; s/, "error".*//'
+	done
+}
+
+is 'UTF-8 needs no locale' "$(named 'caf\303\251' '\360\237\230\200')" \
+	"$(printf '"caf\303\251"\n"\360\237\230\200"')"
+is 'Latin-1, a surrogate and what is past Unicode stay apart' \
+	"$(named 'caf\351' 'caf\350' '\355\240\200' '\364\220\200\200')" \
+	'"caf\ufffd", "file_hex": "636166e9"
+"caf\ufffd", "file_hex": "636166e8"
+"\ufffd\ufffd\ufffd", "file_hex": "eda080"
+"\ufffd\ufffd\ufffd\ufffd", "file_hex": "f4908080"'
+
 matches '--stats' "$(fjqctl verity --stats random 2>&1)" '*time*CPU time*tasks*steals*0 *'
 matches '--stats as JSON' "$(fjqctl verity --stats --json check)" \
 	'*"hash_alg": "sha256", "digest": "*"cpu_ns": *"steals": 0}]}'
 
-fails 'a directory' 1 'not a regular file' fjqctl verity /
+fails 'a directory' 1 'not a regular file; add -r' fjqctl verity /
 fails 'a device' 1 'not a regular file' fjqctl verity /dev/zero
 fails 'a wrong algorithm' 2 'sha256 or sha512' fjqctl verity --hash-alg=md5 check
 fails 'a wrong salt' 2 'hex' fjqctl verity --salt=abc check

@@ -5,7 +5,7 @@
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/lib.sh"
 
-plan 31
+plan 32
 
 head -c 24000 /dev/urandom >raw
 od -An -v -td8 -w8 raw | tr -d ' ' >numbers
@@ -25,6 +25,10 @@ is 'the extremes' "$(printf '9223372036854775807\n-9223372036854775808\n' | fjqc
 	'count=2 sum=-1 min=-9223372036854775808 max=9223372036854775807'
 is 'JSON' "$(seq 3 | fjqctl scan --json)" '{"op": "scan", "data": [1, 3, 6]}'
 matches 'sums of several files' "$(fjqctl sum sorted numbers)" '*  sorted*  numbers'
+chmod 666 /dev/fjq
+is "a user's array need not fit ulimit -l" \
+	"$(as_nobody 'ulimit -l 64; seq 40000 -1 1 | /usr/bin/fjqctl sort' | sha256sum)" \
+	"$(seq 40000 | sha256sum)"
 
 for text in '3\r\n-1\r\n20\r\n' '\n3\n\n \n-1\n20\n\n' '  3\t\n\t-1 \r\n20 ' '+3\n-01\n+20' \
 	    '\357\273\2773\n-1\n20\n'; do

@@ -16,7 +16,8 @@ while :; do
 	left=$(cat /proc/2/fail-nth)
 	echo 0 >/proc/2/fail-nth
 	if [ -e /dev/fjq ]; then
-		[ "$(seq 3 | fjqctl scan | xargs)" = '1 3 6' ] || wrong="a wrong result at $nth"
+		[ "$(seq 3 | fjqctl scan --kernel-threads | xargs)" = '1 3 6' ] ||
+			wrong="a wrong result at $nth"
 		[ "$left" = 0 ] || break
 		rmmod fjq
 	elif [ -e /sys/kernel/fjq ] || grep -qs ^fjq- /proc/[0-9]*/comm; then

@@ -17,7 +17,7 @@ partition() {
 
 # The kernel tells no module of a partition, so a pool looks for one while it is in use.
 job_then_at_home() {
-	fjqctl verity data >/dev/null && at_home "$1"
+	fjqctl verity --kernel-threads data >/dev/null && at_home "$1"
 }
 
 # homes_after_use TITLE PATTERN
@@ -32,7 +32,7 @@ homes_after_use() {
 # Run a job.  Print whether any of the pool's threads ran, and how many did on the last CPU.
 job_ran() {
 	cat $workers >before
-	fjqctl verity data >/dev/null
+	fjqctl verity --kernel-threads data >/dev/null
 	awk '$1 != "dev" { next } NR == FNR { cpu_us[$2] = $10; next }
 		$10 != cpu_us[$2] { any = 1; apart += $5 == 2 }
 		END { print any + 0, apart + 0 }' before $workers

@@ -27,8 +27,9 @@ is 'nqueens' "$(for n in 1 2 8 9 10 11 12; do fjqctl run nqueens $n; done | cut 
 for completers in 0 1; do
 	is "UTS T1, completers=$completers" "$(fjqctl run uts tree=1 completers=$completers)" \
 		'nodes=4130071 leaves=3305118'
-	is "UTS T3, completers=$completers" "$(fjqctl run uts tree=3 completers=$completers)" \
-		'nodes=4112897 leaves=3599034'
+	# Its joins are 1,572 deep, which takes the stacks of the kernel's spare threads.
+	is "UTS T3, completers=$completers" \
+		"$(fjqctl run --kernel-threads uts tree=3 completers=$completers)" 'nodes=4112897 leaves=3599034'
 done
 printf '\1\2' >salt
 is 'run with named buffers' "$(fjqctl run verity salt=salt hash=2 data=hello)" \

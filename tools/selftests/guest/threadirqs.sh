@@ -10,5 +10,5 @@
 plan 1
 
 insmod fjq_sample_ops.ko
-timeout 2 fjqctl run nqueens n=18
+timeout 2 fjqctl run --kernel-threads nqueens n=18
 is 'an endless job leaves the CPU to the thread that ends it' $? 143

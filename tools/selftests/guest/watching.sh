@@ -9,24 +9,26 @@
 
 pool=/sys/kernel/fjq/dev
 workers=/sys/kernel/debug/fjq/workers
+queues=/sys/kernel/debug/fjq/queues
 
-plan 37
+plan 40
 
 # No job has run yet, so there is no spare.
 matches 'threads show their pool and CPU' "$(ps)" '*fjq-common/0*fjq-common/1*fjq-dev/0*fjq-dev/1*'
-matches 'each pool has a rescuer' "$(ps)" '*fjq-common/r*fjq-dev/r*'
+is "a queue's files" "$(find /sys/kernel/fjq/common/queues -type f | sed 's|.*/||' | sort -u | xargs)" \
+	'active max_active queued'
 is 'the settings' "$(cd $pool && cat cpus nice workers spares max_spares keep_alive_ms queued \
-	max_queued when_full oldest_first | xargs)" '0-1 0 2 0 256 5000 0 0 refuse 0'
+	max_queued when_full oldest_first | xargs)" '0-1 0 2 0 1024 5000 0 0 refuse 0'
 jobs=$(cat $pool/stats/job)
-fjqctl crc32c /init >/dev/null
+fjqctl crc32c --kernel-threads /init >/dev/null
 is 'the counters' "$(cat $pool/stats/job)" $((jobs + 1))
 is 'their names' "$(cd $pool/stats && echo *)" "ask block force handoff help_chain help_thief \
 idle_sleep invoke ipi job join_deep join_done join_sleep join_stolen join_top offer pop spill \
-steal steal_attempt turn_wait"
+steal steal_attempt"
 homes 'workers are pinned' '0 1'
 echo 1 >$pool/cpus
 homes 'changing cpus' '1 1'
-is 'a job after that' "$(seq 3 | fjqctl scan | xargs)" '1 3 6'
+is 'a job after that' "$(seq 3 | fjqctl scan --kernel-threads | xargs)" '1 3 6'
 echo 0-1 >$pool/cpus
 echo 5 >$pool/nice
 is 'changing nice' "$(worker_files stat | xargs cut -d" " -f19 | xargs)" '5 5'
@@ -52,7 +54,7 @@ insmod fjq_test_ops.ko
 # This one starts first, so the watchdog has had as long to suspect it as the stuck one.
 insmod fjq_faulty.ko fault=loop_elsewhere &
 looping=$(soon grep -q '^faulty .*caller' $workers && echo looping)
-fjqctl run hold deaf=1 &
+fjqctl run --kernel-threads hold deaf=1 &
 is 'a stuck job is named' "$(soon logged 'hold_run.*stuck' && echo named)" named
 is 'one that loops in another pool is not' "$looping $(dmesg | grep -c 'has been stuck')" 'looping 1'
 echo 1 >/sys/module/fjq_faulty/parameters/stop
@@ -63,15 +65,27 @@ rmmod fjq_test_ops fjq_faulty
 reload
 
 truncate -s 1000G endless
-fjqctl verity endless &
+fjqctl verity --kernel-threads endless &
 soon grep -q 'verity_span_run' $workers
 matches 'top' "$(fjqctl top --count 1 --interval 200)" 'POOL*LOAD%*QUEUE*STEALS/S*dev * run *verity*'
 matches 'top as JSON' "$(fjqctl top --json --count 1 --interval 10)" '*"state": "run", "load": *'
 kill $!
 wait 2>/dev/null
 
+is 'top lists the queues' "$(fjqctl top --json --count 1 --interval 10 |
+	jq -r 'select(.kind == "queue" and .pool == "common") | [.name, .max_active] | @tsv')" \
+	"$(awk '$1 == "common" { print $2 "\t" $5 }' $queues)"
+printf 'pool queue queued active max_active\ncommon a"b 12 3 4\n' >backlog
+mount -o bind backlog $queues
+is 'with the backlog of each' "$(fjqctl top --count 1 --interval 10 | tail -n2 | tr -s ' ')" \
+	'POOL QUEUE QUEUED ACTIVE MAX_ACTIVE
+common a"b 12 3 4'
+is 'and as JSON' "$(fjqctl top --json --count 1 --interval 10 | tail -n1)" \
+	'{"pool": "common", "kind": "queue", "name": "a\"b", "queued": 12, "active": 3, "max_active": 4}'
+umount $queues
+
 truncate -s 16M some
-fjqctl trace -o 'a trace' -- sh -c 'fjqctl verity some; exit 3' >/dev/null 2>&1
+fjqctl trace -o 'a trace' -- sh -c 'fjqctl verity --kernel-threads some; exit 3' >/dev/null 2>&1
 is "trace passes on the command's status" $? 3
 is 'the trace has slices, and an arrow for each steal' "$(jq -c '.traceEvents | [
 	(map(select(.ph == "B")) | length) - (map(select(.ph == "E")) | length) <= 1,
