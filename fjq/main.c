@@ -75,4 +75,4 @@ module_exit(fjq_exit);
 
 MODULE_DESCRIPTION("Fork/join parallelism with work stealing");
 MODULE_LICENSE("GPL");
-MODULE_VERSION("1.0.0");
+MODULE_VERSION("2.0.0");

@@ -2,13 +2,13 @@
 # The programs and the library, built in $(O).
 
 O ?= ../.build
-VERSION := $(shell sed -n 's/^MODULE_VERSION("\(.*\)");/\1/p' ../fjq/main.c)
+VERSION := $(shell packaging/version)
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wshadow
 FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFJQ_VERSION='"$(VERSION)"' \
 	-I../include/uapi -Ilibfjq $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LINK = mkdir -p $(@D) && $(CC) $(FLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+LINK = mkdir -p $(@D) && $(CC) $(FLAGS) $(LDFLAGS) -o $@ $(filter-out ../fjq/%,$(filter %.c,$^))
 
 LIB := $(wildcard libfjq/*.[ch]) ../include/uapi/linux/fjq.h
 SELFTESTS := $(wildcard selftests/device/*.[ch]) $(LIB)
@@ -20,7 +20,8 @@ BPF_ABI := ../include/uapi/linux/fjq_bpf.h
 LIBBPF ?= $(shell pkg-config $(if $(filter -static,$(LDFLAGS)),--static) --libs 'libbpf >= 1.0' \
 	2>/dev/null)
 
-$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB) $(BPF_ABI)
+# The last of these has the version.
+$(O)/fjqctl: $(wildcard fjqctl/*.[ch]) $(LIB) $(BPF_ABI) ../fjq/main.c
 	$(LINK) $(if $(LIBBPF),-DFJQ_HAVE_LIBBPF $(LIBBPF))
 
 $(O)/libfjq.so.1: $(LIB)

@@ -76,21 +76,6 @@ static void bench_verity(void)
 	use_cpus("0-N");
 }
 
-/* Both have a thread for each CPU.  Making the threads is not timed, as the workers' is not. */
-static void bench_lent(void)
-{
-	struct fjq_request request = on_file("verity", "data", 256 * MIB);
-	struct fjq_loan *loan;
-	int ret;
-
-	time_request("lent", "workers", request);
-	ret = fjq_lend(device, 0, &loan);
-	if (ret)
-		errx(EXIT_FAILURE, "cannot lend threads: %s", strerror(-ret));
-	time_request("lent", "lent", request);
-	fjq_end_loan(loan);
-}
-
 /* @count files of 1 byte to 8 KiB, 500 to a directory, and a list of them.  Rounds share them. */
 static void make_small_files(const char *list_name, int count)
 {
@@ -121,8 +106,8 @@ static void make_small_files(const char *list_name, int count)
 		err(EXIT_FAILURE, "%s", list_name);
 }
 
-/* Runs @argv with @list as its standard input, and returns its peak memory in KiB. */
-static long time_command(const char *list, const char *who, char * const *argv)
+/* Runs @argv with @input as its standard input, and returns its peak memory in KiB. */
+static long time_command(const char *name, const char *who, const char *input, char * const *argv)
 {
 	posix_spawn_file_actions_t files;
 	struct rusage usage;
@@ -131,13 +116,13 @@ static long time_command(const char *list, const char *who, char * const *argv)
 	pid_t pid;
 
 	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, list, O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input, O_RDONLY, 0);
 	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	start = now_ns();
 	if (posix_spawnp(&pid, argv[0], &files, NULL, argv, environ) ||
 	    wait4(pid, &status, 0, &usage) < 0 || status)
 		errx(EXIT_FAILURE, "%s failed", argv[0]);
-	printf("%s,%s,ns,%.0f\n", list, who, now_ns() - start);
+	printf("%s,%s,ns,%.0f\n", name, who, now_ns() - start);
 	posix_spawn_file_actions_destroy(&files);
 	return usage.ru_maxrss;
 }
@@ -146,13 +131,25 @@ static void small_files(const char *list, int count)
 {
 	/* Without -n, xargs would give all of a short list to one process. */
 	static char * const xargs[] = { "xargs", "-0", "-P2", "-n2000", "fsverity", "digest", NULL };
-	static char * const workers[] = { "fjqctl", "verity", "--files0-from=-", NULL };
-	static char * const lent[] = { "fjqctl", "verity", "--files0-from=-", "--own-threads", NULL };
+	static char * const plain[] = { "fjqctl", "verity", "--files0-from=-", NULL };
+	static char * const workers[] = {
+		"fjqctl", "verity", "--files0-from=-", "--kernel-threads", NULL
+	};
 
 	make_small_files(list, count);
-	time_command(list, "fsverity", xargs);
-	printf("%s,fjq,KiB,%ld\n", list, time_command(list, "fjq", workers));
-	time_command(list, "lent", lent);
+	time_command(list, "fsverity", list, xargs);
+	printf("%s,fjq,KiB,%ld\n", list, time_command(list, "fjq", list, plain));
+	time_command(list, "workers", list, workers);
+}
+
+/* The whole command is timed, so the default pays for making its threads. */
+static void bench_lent(void)
+{
+	static char * const plain[] = { "fjqctl", "verity", "data", NULL };
+	static char * const workers[] = { "fjqctl", "verity", "data", "--kernel-threads", NULL };
+
+	time_command("lent", "workers", "/dev/null", workers);
+	time_command("lent", "lent", "/dev/null", plain);
 }
 
 static void bench_small(void)

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154,SC2034,SC2030,SC2031
 # The last release, unpacked from git's history and built.  Source it after tools/vm/build.sh.
 
-RELEASE=4b974e7
+RELEASE=aa04e52
 
 release=$cache/release/$RELEASE
 release_builds=$cache/build/$(key <<<"$release")

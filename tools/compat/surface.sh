@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# All that the release's ./fjq.ko shows to the outside is still there in today's /fjq.ko.
+# All that the release's ./fjq.ko shows to the outside is still there in today's /fjq.ko,
+# but for what ./breaks lists.
 
 # shellcheck source=tools/selftests/guest/lib.sh
 . ./lib.sh
@@ -20,6 +21,7 @@ list() {
 	esac
 }
 
+grep -v '^#' breaks | grep . >allowed
 for kind in $KINDS; do
 	list "$kind" >"$kind.new"
 done
@@ -28,5 +30,6 @@ for kind in $KINDS; do
 	list "$kind" >"$kind.old"
 	# An empty list would pass whatever had gone.
 	[ -s "$kind.old" ] || echo "the release seems to have none" >"$kind.old"
-	is "none of the $kind has gone" "$(grep -Fxvf "$kind.new" "$kind.old" || echo none)" none
+	is "none of the $kind has gone" \
+		"$(grep -Fxvf "$kind.new" "$kind.old" | grep -Fxvf allowed || echo none)" none
 done

@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
-VERSION := $(shell sed -n 's/^MODULE_VERSION("\(.*\)");/\1/p' fjq/main.c)
+VERSION := $(shell tools/packaging/version)
 
 # The release of the kernel that KDIR is for, which need not be running.
 release = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
@@ -40,8 +40,9 @@ install-tools: tools
 
 install-dkms:				## only the source, for "dkms install fjq/VERSION"
 	mkdir -p '$(DESTDIR)/usr/src/fjq-$(VERSION)'
-	cp --parents -t '$(DESTDIR)/usr/src/fjq-$(VERSION)' Kbuild fjq/Kbuild dkms.conf \
-		tools/packaging/devel-files $$(find fjq include -name '*.[ch]' ! -name '*.mod.c')
+	cp --parents -t '$(DESTDIR)/usr/src/fjq-$(VERSION)' Kbuild tools/packaging/devel-files \
+		$$(find fjq include -name Kbuild -o -name '*.[ch]' ! -name '*.mod.c')
+	sed 's|@VERSION@|$(VERSION)|' dkms.conf >'$(DESTDIR)/usr/src/fjq-$(VERSION)/dkms.conf'
 
 uninstall:				## undo install
 	rm -f '$(modules)/updates/fjq.ko'

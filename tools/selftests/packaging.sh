@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # Usage: packaging.sh CHECKOUT
-# What the Makefile and dkms.conf make of a kernel, on mock kernels.  It runs on the host.
+# What the Makefile and dkms.conf make of a kernel, on mock kernels, and what they install.
+# It runs on the host.
 
 # shellcheck source=tools/selftests/guest/lib.sh
 . "${0%/*}/guest/lib.sh"
 
-plan 5
+plan 9
 
 top=$1
 kernel=$(mktemp -d)
@@ -30,3 +31,14 @@ is 'DKMS skips kernels before 6.1' \
 	"$(printf '%s\n' 4.19.0-27 5.10.0-32 5.16.1 6.0.12 6.1.0-9 6.12.1+deb12 7.3.8 10.0 |
 		grep -E "$(dkms_says BUILD_EXCLUSIVE_KERNEL)" | xargs)" \
 	'6.1.0-9 6.12.1+deb12 7.3.8 10.0'
+
+version=$("$top/tools/packaging/version")
+make -sC "$top" install-dkms DESTDIR="$kernel"
+source=$kernel/usr/src/fjq-$version
+is "DKMS gets the module's version" "$(sed -n 's/^PACKAGE_VERSION=//p' "$source/dkms.conf")" "$version"
+is 'and the changelog begins with it' \
+	"$(grep -Em1 '^[0-9]+\.[0-9]+\.[0-9]+$' "$top/Documentation/changelog.rst")" "$version"
+is 'DKMS gets every header' "$(diff -r "$top/include" "$source/include" && echo all)" all
+"$source/tools/packaging/devel-files" add "$kernel" "$kernel/.config"
+is 'and passes them on to dependent modules' \
+	"$(diff -r "$top/include" "$kernel/fjq/include" && echo all)" all
