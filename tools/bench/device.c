@@ -107,7 +107,8 @@ static void make_small_files(const char *list_name, int count)
 }
 
 /* Runs @argv with @input as its standard input, and returns its peak memory in KiB. */
-static long time_command(const char *name, const char *who, const char *input, char * const *argv)
+static long time_command(const char *name, const char *who, const char *input,
+			 char * const *argv)
 {
 	posix_spawn_file_actions_t files;
 	struct rusage usage;

@@ -54,7 +54,7 @@ int open_device(void)
 
 	count = options.nr_threads ?: (unsigned int)device_check(fjq_default_threads(),
 								 "count the CPUs");
-	/* A limit on processes may allow fewer threads than CPUs.  A failed loan ends a descriptor. */
+	/* pids.max may allow fewer threads than CPUs.  A failed loan spoils its descriptor. */
 	for (;; count /= 2) {
 		device = open_bare_device();
 		err = fjq_lend(device, count, &loan);
@@ -63,7 +63,8 @@ int open_device(void)
 		close(device);
 	}
 	if (err == -EAGAIN)
-		die(EXIT_FAILURE, "cannot start %d more threads; raise ulimit -u or pids.max", count);
+		die(EXIT_FAILURE, "cannot start %d more threads; raise ulimit -u or pids.max",
+		    count);
 	device_check(err, "start its own threads");
 	return device;
 }

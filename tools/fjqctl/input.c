@@ -33,7 +33,8 @@ static int open_flags(const struct job *job)
 static void give_whole_file(struct job *job, unsigned int buffer, int fd)
 {
 	job->files[buffer] = fd;
-	job->request.buffers[buffer] = (struct fjq_buffer) { .type = FJQ_BUFFER_WHOLE_FILE, .fd = fd };
+	job->request.buffers[buffer] =
+		(struct fjq_buffer) { .type = FJQ_BUFFER_WHOLE_FILE, .fd = fd };
 }
 
 /*
@@ -70,8 +71,8 @@ static int input_open(struct job *job, const char *name, int fd, struct stat *st
 		job_fail(job, "standard input is closed, or not open for reading");
 	else if (S_ISDIR(st->st_mode))
 		job_fail(job, "is a directory, not a regular file; %s",
-			 options.can_recurse && !options.recursive ? "add -r for the files below it" :
-								     "name the files in it");
+			 options.can_recurse && !options.recursive ?
+			 "add -r for the files below it" : "name the files in it");
 	else if (outfile_replaces(st))
 		job_fail(job, "is an output too, which would replace it");
 	else if (job->found && !S_ISREG(st->st_mode))
@@ -198,7 +199,7 @@ bool input_file(struct job *job, unsigned int buffer, const char *name)
 	/* Most files in /proc say that they are empty, so read those as pipes too. */
 	start = lseek(fd, 0, SEEK_CUR);
 	if (start >= 0 && (uint64_t)start < size && !is_generated(fd, size)) {
-		/* The size may change before the job starts, so leave it to the device if we can. */
+		/* The size may change before the job starts, so let the device find it. */
 		give_whole_file(job, buffer, fd);
 		if (start)
 			fjq_request_file(&job->request, buffer, fd, start, size - start);

@@ -140,7 +140,8 @@ void refuse_if_file(char **operands, const char *setting)
 	struct stat st;
 
 	if (!files_are_marked(operands) && !lstat(setting, &st))
-		die(EXIT_USAGE, "'%s' is both a setting and a file; put -- before the files", setting);
+		die(EXIT_USAGE, "'%s' is both a setting and a file; put -- before the files",
+		    setting);
 }
 
 /* getopt_long() moves options forward, so the operands after "--" keep their places in @argv. */

@@ -86,7 +86,8 @@ static void target_add(const char *name, const struct target *new)
 			die(EXIT_USAGE, "%s: two outputs would replace each other there", name);
 	}
 	if (!fstat(STDOUT_FILENO, &st) && same_storage(&st, &new->st))
-		die(EXIT_USAGE, "%s: is standard output too, so what is printed would be lost", name);
+		die(EXIT_USAGE, "%s: is standard output too, so what is printed would be lost",
+		    name);
 	targets[nr_targets++] = *new;
 }
 

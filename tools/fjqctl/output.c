@@ -80,8 +80,8 @@ bool print_json_string(FILE *out, const char *text)
 		} else if (iscntrl((unsigned char)*text)) {
 			fprintf(out, "\\u%04x", *text);
 		} else {
-			fprintf(out, "%s%.*s", strchr("\"\\", *text) ? "\\" : "", (int)(next - text),
-				text);
+			fprintf(out, "%s%.*s", strchr("\"\\", *text) ? "\\" : "",
+				(int)(next - text), text);
 		}
 	}
 	putc('"', out);

@@ -30,7 +30,8 @@ static FILE *table_open(const char *path)
 
 	if (!file)
 		die(EXIT_FAILURE, "%s: %m; %s", path,
-		    errno == ENOENT ? "load fjq " FJQ_VERSION ", and mount debugfs" : "run as root");
+		    errno == ENOENT ? "load fjq " FJQ_VERSION ", and mount debugfs" :
+				      "run as root");
 	return file;
 }
 
@@ -76,7 +77,8 @@ static void row_print(const struct row *row, const struct row *old, double secon
 	if (options.json) {
 		fputs("{\"pool\": ", stdout);
 		print_json_string(stdout, row->pool);
-		printf(", \"id\": %u, \"kind\": \"%s\", \"cpu\": %u, ", row->id, row->kind, row->cpu);
+		printf(", \"id\": %u, \"kind\": \"%s\", \"cpu\": %u, ", row->id, row->kind,
+		       row->cpu);
 		printf("\"state\": \"%s\", \"load\": %.1f, \"queue\": %llu, ", row->state, load,
 		       row->queue);
 		printf("\"tasks_per_s\": %.0f, \"steals_per_s\": %.0f, \"function\": \"%s\"}\n",
@@ -110,8 +112,8 @@ static void queues_print(void)
 		print_json_string(stdout, pool);
 		fputs(", \"kind\": \"queue\", \"name\": ", stdout);
 		print_json_string(stdout, name);
-		printf(", \"queued\": %llu, \"active\": %llu, \"max_active\": %llu}\n", queued, active,
-		       max_active);
+		printf(", \"queued\": %llu, \"active\": %llu, \"max_active\": %llu}\n", queued,
+		       active, max_active);
 	}
 	fclose(file);
 }

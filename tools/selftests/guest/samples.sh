@@ -29,7 +29,8 @@ for completers in 0 1; do
 		'nodes=4130071 leaves=3305118'
 	# Its joins are 1,572 deep, which takes the stacks of the kernel's spare threads.
 	is "UTS T3, completers=$completers" \
-		"$(fjqctl run --kernel-threads uts tree=3 completers=$completers)" 'nodes=4112897 leaves=3599034'
+		"$(fjqctl run --kernel-threads uts tree=3 completers=$completers)" \
+		'nodes=4112897 leaves=3599034'
 done
 printf '\1\2' >salt
 is 'run with named buffers' "$(fjqctl run verity salt=salt hash=2 data=hello)" \

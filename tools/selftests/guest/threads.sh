@@ -17,7 +17,8 @@ is 'the other commands' "$({
 	for command in sum scan sort; do seq 3 -1 1 | fjqctl $command; done
 } | xargs)" 'e3069283 check crc=e3069283 count=3 sum=6 min=1 max=3 3 5 6 1 2 3'
 is "the kernel's workers ran none of that" "$(cat /sys/kernel/fjq/dev/stats/job)" "$jobs"
-is 'until they are asked to' "$(fjqctl crc32c --kernel-threads check) $(cat /sys/kernel/fjq/dev/stats/job)" \
+is 'until they are asked to' \
+	"$(fjqctl crc32c --kernel-threads check) $(cat /sys/kernel/fjq/dev/stats/job)" \
 	"e3069283  check $((jobs + 1))"
 
 # threads COMMAND...: the statistics have a row for each thread, and one more.
