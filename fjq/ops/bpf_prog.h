@@ -16,7 +16,21 @@ extern const struct fjq_op fjq_bpf_tree_op;
 #define FJQ_BPF_PROGRAM_ARG \
 	{ "program", "The descriptor of a BPF program", .max = INT_MAX, .default_value = INT_MAX }
 
-int fjq_bpf_get(struct fjq_req *req, size_t ctx_size, struct bpf_prog **prog);
+#define FJQ_BPF_RESULT_OUTPUT \
+	{ "result", "The whole result, of which the value has up to 128 bytes" }
+#define FJQ_BPF_LAYOUT_OUTPUT \
+	{ "layout", "The result's type, if the program's loader described it" }
+
+/* A job's hold on its program.  It is constant from the job's check on. */
+struct fjq_bpf {
+	struct bpf_prog *prog;
+	const u32 *overruns;		/* in the map FJQ_BPF_OVERRUNS_NAME, or NULL */
+	u32 overruns_before;		/* as the job began */
+};
+
+int fjq_bpf_get(struct fjq_req *req, size_t ctx_size, struct fjq_bpf *bpf);
+void fjq_bpf_put(struct fjq_bpf *bpf);
+int fjq_bpf_finish(struct fjq_req *req, const struct fjq_bpf *bpf, const void *result, size_t size);
 struct bpf_map *fjq_bpf_find_map(struct bpf_prog *prog, bool (*match)(const struct bpf_map *map));
 int fjq_bpf_bad_return(struct fjq_req *req, unsigned int call, u32 value);
 

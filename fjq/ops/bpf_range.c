@@ -13,16 +13,26 @@
 
 /* A lent thread can leave only between two leaves: a millisecond, at 8 ns for a byte. */
 #define RANGE_LEAF_BYTES	SZ_128K
+/* Likewise for indices that are added in order, whose cost no reduce is there to measure. */
+#define RANGE_LEAF_INDICES	256
 
-/* Only the check and the steps write this, while the reduce is not running, but for the two atomics. */
+/*
+ * Pieces after one that returned FJQ_BPF_STOP may have been added already, by other threads.  So
+ * an accumulator records the stop, and takes in nothing that follows it.
+ */
+struct range_acc {
+	u64 stopped;
+	u8 value[];			/* the program's accumulator */
+};
+
+/* Only the check and the steps write this, while no reduce is running, but for the two atomics. */
 struct range_job {
 	struct fjq_req *req;
-	struct bpf_prog *prog;
+	struct fjq_bpf bpf;
 	struct fjq_bpf_slots *slots;
-	void *output;
-	void *identity;			/* and in the same allocation: */
-	void *total;
-	bool look_back;
+	size_t size;			/* of the program's accumulator */
+	struct range_acc *identity;	/* and in the same allocation: */
+	struct range_acc *total;
 	atomic64_t limit;		/* the first item that is not needed */
 	atomic_t error;			/* of a combination, which has no way to return one */
 	struct fjq_fold fold;
@@ -40,10 +50,11 @@ struct range_input {
 };
 
 /* Returns what the program did, which may be from 0 to @most, or else a negative errno. */
-static int range_call(struct range_job *job, const struct range_input *in, void *acc, u32 most)
+static int range_call(struct range_job *job, const struct range_input *in, struct range_acc *acc,
+		      u32 most)
 {
 	struct fjq_bpf_range ctx = { .call = in->call, .start = in->start, .end = in->end };
-	size_t size = job->fold.size;
+	size_t size = job->size;
 	struct fjq_bpf_slot *slot;
 	u32 key, value;
 
@@ -55,11 +66,11 @@ static int range_call(struct range_job *job, const struct range_input *in, void 
 		memcpy(slot->before, in->before, sizeof(slot->before));
 	if (in->len)
 		memcpy(slot->data, in->data, in->len);
-	memcpy(slot->acc, acc, size);
+	memcpy(slot->acc, acc->value, size);
 
-	value = fjq_bpf_call(job->prog, &ctx);
+	value = fjq_bpf_call(job->bpf.prog, &ctx);
 
-	memcpy(acc, slot->acc, size);
+	memcpy(acc->value, slot->acc, size);
 	/* The next call in this slot may be for another user. */
 	memset(slot->before, 0, sizeof(slot->before));
 	memset(slot->data, 0, in->len);
@@ -70,25 +81,33 @@ static int range_call(struct range_job *job, const struct range_input *in, void 
 	return value;
 }
 
-static int range_add(struct range_job *job, const struct range_input *in, void *acc)
+static int range_add(struct range_job *job, const struct range_input *in, struct range_acc *acc)
 {
 	int ret = atomic_read(&job->error);
 
 	if (ret || in->start >= (u64)atomic64_read(&job->limit))
 		return ret;
 	ret = range_call(job, in, acc, FJQ_BPF_STOP);
-	if (ret == FJQ_BPF_STOP)
+	if (ret == FJQ_BPF_STOP) {
+		acc->stopped = true;
 		fjq_lower_limit(&job->limit, in->end);
+	}
 	return min(ret, 0);
 }
 
-static void range_combine(void *acc, const void *next, void *arg)
+static void range_combine(void *first, const void *second, void *arg)
 {
+	const struct range_acc *next = second;
+	struct range_acc *acc = first;
 	struct range_job *job = arg;
-	struct range_input in = { .call = FJQ_BPF_COMBINE, .data = next, .len = job->fold.size };
-	int err = range_call(job, &in, acc, 0);
+	struct range_input in = { .call = FJQ_BPF_COMBINE, .data = next->value, .len = job->size };
+	int err;
 
 	BUILD_BUG_ON(FJQ_BPF_MAX_RESULT > FJQ_BPF_PIECE);
+	if (acc->stopped)
+		return;
+	acc->stopped = next->stopped;
+	err = range_call(job, &in, acc, 0);
 	if (err)
 		atomic_set(&job->error, err);
 }
@@ -102,18 +121,19 @@ static int range_fold_indices(struct fjq_worker *w, u64 start, u64 end, void *ac
 
 struct range_reader {
 	struct range_job *job;
-	void *acc;
-	u64 start;			/* the bytes before it are read only for @before */
-	u64 next;			/* the offset of the next byte to arrive */
-	u8 before[FJQ_BPF_BEFORE];	/* the last that did */
+	struct range_acc *acc;
+	u64 next;			/* the offset of the next byte to add */
+	u8 before[FJQ_BPF_BEFORE];	/* the bytes that precede it */
 };
 
-static void range_remember(struct range_reader *reader, const void *data, size_t len)
+static int range_remember(const void *data, size_t len, void *arg)
 {
+	struct range_reader *reader = arg;
 	size_t fresh = min(len, sizeof(reader->before)), old = sizeof(reader->before) - fresh;
 
 	memmove(reader->before, reader->before + fresh, old);
 	memcpy(reader->before + old, data + len - fresh, fresh);
+	return 0;
 }
 
 static int range_consume(const void *data, size_t len, void *arg)
@@ -122,8 +142,7 @@ static int range_consume(const void *data, size_t len, void *arg)
 	int err = 0;
 
 	while (len && !err) {
-		bool wanted = reader->next >= reader->start;
-		size_t n = min_t(u64, len, wanted ? FJQ_BPF_PIECE : reader->start - reader->next);
+		size_t n = min_t(size_t, len, FJQ_BPF_PIECE);
 		struct range_input in = {
 			.call = FJQ_BPF_BYTES,
 			.start = reader->next,
@@ -133,10 +152,8 @@ static int range_consume(const void *data, size_t len, void *arg)
 			.len = n,
 		};
 
-		if (wanted)
-			err = range_add(reader->job, &in, reader->acc);
-		if (reader->job->look_back)
-			range_remember(reader, data, n);
+		err = range_add(reader->job, &in, reader->acc);
+		range_remember(data, n, reader);
 		reader->next += n;
 		data += n;
 		len -= n;
@@ -146,15 +163,19 @@ static int range_consume(const void *data, size_t len, void *arg)
 
 static int range_fold_bytes(struct fjq_worker *w, u64 start, u64 end, void *acc, void *arg)
 {
-	struct range_job *job = arg;
-	u64 back = job->look_back ? min_t(u64, start, FJQ_BPF_BEFORE) : 0;
-	struct range_reader reader = { .job = job, .acc = acc, .start = start, .next = start - back };
-	int err = fjq_req_read(w, job->req, 0, start - back, end, range_consume, &reader);
+	struct range_reader reader = { .job = arg, .acc = acc, .next = start };
+	u64 back = min_t(u64, start, FJQ_BPF_BEFORE);
+	struct fjq_req *req = reader.job->req;
 
-	/* The leaf before this one counts those bytes too. */
-	if (!err && back)
-		fjq_req_progress(job->req, -back);
-	return err;
+	if (back) {
+		int err = fjq_req_read(w, req, 0, start - back, start, range_remember, &reader);
+
+		if (err)
+			return err;
+		/* The leaf before this one counts those bytes too. */
+		fjq_req_progress(req, -back);
+	}
+	return fjq_req_read(w, req, 0, start, end, range_consume, &reader);
 }
 
 static int range_begin(struct range_job *job)
@@ -167,34 +188,51 @@ static int range_begin(struct range_job *job)
 	if (IS_ERR(accs))
 		return PTR_ERR(accs);
 	job->identity = memset(accs, 0, size);
-	job->total = accs + size;
 	job->fold.identity = job->identity;
 
 	ret = range_call(job, &in, job->identity, FJQ_BPF_LOOK_BACK);
-	job->look_back = ret == FJQ_BPF_LOOK_BACK;
+	job->total = memcpy(accs + size, job->identity, size);
 	return min(ret, 0);
+}
+
+/*
+ * Add leaf after leaf to the total, with no reduce, and move the fold's start past them.
+ * Returns FJQ_COMPLETER_AGAIN if the thread has to leave.
+ */
+static int range_add_in_order(struct fjq_worker *w, struct range_job *job)
+{
+	struct fjq_fold *fold = &job->fold;
+	u64 leaf = fold->min_chunk ?: RANGE_LEAF_INDICES;
+
+	while (fold->start < fold->end && !job->total->stopped) {
+		u64 end = fold->start + min(leaf, fold->end - fold->start);
+		int err = fold->fold(w, fold->start, end, job->total, job) ?: fjq_poll(w);
+
+		if (err)
+			return err;
+		fold->start = end;
+		if (fjq_should_yield(w))
+			return FJQ_COMPLETER_AGAIN;
+	}
+	return 0;
 }
 
 static int range_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_completer *c,
 		      unsigned int phase)
 {
 	struct range_job *job = fjq_req_state(req);
-	struct fjq_fold *fold = &job->fold;
-	int err;
+	int ret = job->identity ? atomic_read(&job->error) : range_begin(job);
 
-	err = phase ? atomic_read(&job->error) : range_begin(job);
-	if (err)
-		return err;
-
-	if (!phase) {
-		fjq_reduce_init(&job->reduce, fold, job->total);
+	if (ret)
+		return ret;
+	if (fjq_req_arg(req, FJQ_BPF_IN_ORDER)) {
+		ret = range_add_in_order(w, job);
+	} else if (!phase) {
+		fjq_reduce_init(&job->reduce, &job->fold, job->total);
 		fjq_completer_fork(w, c, &job->reduce.c);
-		return FJQ_COMPLETER_AGAIN;
+		ret = FJQ_COMPLETER_AGAIN;
 	}
-	fjq_req_result(req, job->total, min_t(size_t, fold->size, FJQ_DATA_LEN));
-	if (job->output)
-		memcpy(job->output, job->total, fold->size);
-	return 0;
+	return ret ?: fjq_bpf_finish(req, &job->bpf, job->total->value, job->size);
 }
 
 static int range_check(struct fjq_req *req)
@@ -203,17 +241,16 @@ static int range_check(struct fjq_req *req)
 	struct range_job *job = fjq_req_state(req);
 	u64 length = fjq_req_length(req, 0);
 	struct fjq_bpf_slots *slots;
-	size_t size;
 	int err;
 
 	if (length && (start || end))
 		return fjq_req_fail(req, -EINVAL, "give either data, or start and end");
 	if (start > end)
 		return fjq_req_fail(req, -EDOM, "start is beyond end");
-	err = fjq_bpf_get(req, sizeof(struct fjq_bpf_range), &job->prog);
+	err = fjq_bpf_get(req, sizeof(struct fjq_bpf_range), &job->bpf);
 	if (err)
 		return err;
-	slots = fjq_bpf_slots_get(req, job->prog, &size);
+	slots = fjq_bpf_slots_get(req, job->bpf.prog, &job->size);
 	if (IS_ERR(slots))
 		return PTR_ERR(slots);
 
@@ -225,14 +262,14 @@ static int range_check(struct fjq_req *req)
 		.end = length ?: end,
 		.min_chunk = length ? RANGE_LEAF_BYTES : 0,
 		.max_chunk = length ? RANGE_LEAF_BYTES : FJQ_BPF_PIECE,
-		.size = size,
+		.size = sizeof(struct range_acc) + job->size,
 		.fold = length ? range_fold_bytes : range_fold_indices,
 		.combine = range_combine,
 		.arg = job,
 		.limit = &job->limit,
 	};
-	job->output = fjq_req_output(req, 0, size);
-	return PTR_ERR_OR_ZERO(job->output);
+	/* Refuse too small an output now, rather than after all the work. */
+	return PTR_ERR_OR_ZERO(fjq_req_output(req, FJQ_BPF_RESULT, job->size));
 }
 
 static void range_release(struct fjq_req *req)
@@ -242,8 +279,7 @@ static void range_release(struct fjq_req *req)
 	fjq_req_free(req, job->identity, 2 * job->fold.size);
 	if (job->slots)
 		fjq_bpf_slots_put(job->slots);
-	if (job->prog)
-		bpf_prog_put(job->prog);
+	fjq_bpf_put(&job->bpf);
 }
 
 const struct fjq_op fjq_bpf_range_op = {
@@ -254,6 +290,7 @@ const struct fjq_op fjq_bpf_range_op = {
 			FJQ_BPF_PROGRAM_ARG,
 			{ "start", "The first index", .max = U64_MAX },
 			{ "end", "One past the last index", .max = U64_MAX },
+			{ "in_order", "1 to add one piece at a time, in order", .max = 1 },
 		},
 		.buffers = { { "data", "Bytes to fold, instead of indices", FJQ_BUFFER_F_OPTIONAL } },
 		.values = { { "result", FJQ_VALUE_BYTES } },
@@ -263,5 +300,8 @@ const struct fjq_op fjq_bpf_range_op = {
 	.step = range_step,
 	.state_size = sizeof(struct range_job),
 	.release = range_release,
-	.outputs = { { "result", "The whole accumulator, of which the value has up to 128 bytes" } },
+	.outputs = {
+		[FJQ_BPF_RESULT] = FJQ_BPF_RESULT_OUTPUT,
+		[FJQ_BPF_LAYOUT] = FJQ_BPF_LAYOUT_OUTPUT,
+	},
 };

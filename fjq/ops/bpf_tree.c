@@ -55,7 +55,7 @@ struct tree_cache {
 
 struct tree_job {
 	struct fjq_req *req;		/* these four are constant while nodes run */
-	struct bpf_prog *prog;
+	struct fjq_bpf bpf;
 	struct tree_cache __percpu *caches;
 	u32 result_size;
 	struct tree_node root;
@@ -166,7 +166,7 @@ static __always_inline int tree_gather(struct fjq_worker *w, struct tree_node *n
 	node->ctx.call = FJQ_BPF_GATHER;
 	memcpy(node->ctx.child, child->ctx.node, sizeof(node->ctx.child));
 	tree_node_free(job, child);
-	value = fjq_bpf_call(job->prog, &node->ctx);
+	value = fjq_bpf_call(job->bpf.prog, &node->ctx);
 	if (unlikely(value))
 		return tree_fail(w, fjq_bpf_bad_return(job->req, FJQ_BPF_GATHER, value));
 	return 0;
@@ -220,7 +220,7 @@ static int tree_compute(struct fjq_worker *w, struct fjq_completer *c)
 
 	for (;;) {
 		node->ctx.call = FJQ_BPF_STEP;
-		value = fjq_bpf_call(job->prog, &node->ctx);
+		value = fjq_bpf_call(job->bpf.prog, &node->ctx);
 		if (value != FJQ_BPF_FORK)
 			break;
 
@@ -260,12 +260,10 @@ static int tree_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_compl
 	struct tree_node *root = &job->root;
 	u32 size;
 
-	if (phase) {
-		fjq_req_result(req, root->ctx.node, job->result_size);
-		return 0;
-	}
+	if (phase)
+		return fjq_bpf_finish(req, &job->bpf, root->ctx.node, job->result_size);
 	root->ctx.call = FJQ_BPF_ROOT;
-	size = fjq_bpf_call(job->prog, &root->ctx);
+	size = fjq_bpf_call(job->bpf.prog, &root->ctx);
 	if (!size || size > sizeof(root->ctx.node) || size % sizeof(u64))
 		return fjq_bpf_bad_return(req, FJQ_BPF_ROOT, size);
 	job->result_size = size;
@@ -278,7 +276,7 @@ static int tree_step(struct fjq_worker *w, struct fjq_req *req, struct fjq_compl
 static int tree_check(struct fjq_req *req)
 {
 	struct tree_job *job = fjq_req_state(req);
-	int err = fjq_bpf_get(req, sizeof(struct fjq_bpf_tree), &job->prog);
+	int err = fjq_bpf_get(req, sizeof(struct fjq_bpf_tree), &job->bpf);
 
 	if (err)
 		return err;
@@ -298,8 +296,7 @@ static void tree_release(struct fjq_req *req)
 		cond_resched();
 	}
 	free_percpu(job->caches);
-	if (job->prog)
-		bpf_prog_put(job->prog);
+	fjq_bpf_put(&job->bpf);
 }
 
 const struct fjq_op fjq_bpf_tree_op = {
@@ -314,4 +311,8 @@ const struct fjq_op fjq_bpf_tree_op = {
 	.step = tree_step,
 	.state_size = sizeof(struct tree_job),
 	.release = tree_release,
+	.outputs = {
+		[FJQ_BPF_RESULT] = FJQ_BPF_RESULT_OUTPUT,
+		[FJQ_BPF_LAYOUT] = FJQ_BPF_LAYOUT_OUTPUT,
+	},
 };

@@ -14,6 +14,12 @@
 
 #include <bpf/bpf_helpers.h>
 
+/* For a member of a result that only the program needs, so that fjqctl does not print it. */
+#define FJQ_HIDDEN	__attribute__((__btf_decl_tag__("fjq_hidden")))
+
+/* For a writable global that any number of threads and jobs may use at once. */
+#define FJQ_SHARED	SEC(".data.shared")
+
 /* The identity of a range whose accumulator starts as zeros. */
 static __always_inline int fjq_zeros(void *acc)
 {
@@ -22,10 +28,11 @@ static __always_inline int fjq_zeros(void *acc)
 
 /**
  * FJQ_INDICES() - define a program that folds a range of indices
- * @T: the accumulator, of 64-bit integers and up to FJQ_BPF_MAX_RESULT bytes
+ * @T: the accumulator, of integers, arrays and structs.  Its size is a multiple of 8, up to
+ *	FJQ_BPF_MAX_RESULT bytes.
  * @identity: ``int identity(T *acc)`` makes a zeroed accumulator that of no items
- * @add: ``int add(T *acc, __u64 index)`` returns 0, or FJQ_BPF_STOP if no later index
- *	is needed
+ * @add: ``int add(T *acc, __u64 index)`` returns 0, or FJQ_BPF_STOP to leave out every
+ *	later index
  * @combine: ``void combine(T *acc, const T *next)`` adds the accumulator of the items that
  *	follow.  It must be associative, but need not be commutative.
  */
@@ -40,9 +47,10 @@ static __always_inline int fjq_zeros(void *acc)
 /**
  * FJQ_BYTES() - define a program that folds the bytes of a file or buffer
  * @T: as for FJQ_INDICES()
- * @identity: Likewise.  If it returns FJQ_BPF_LOOK_BACK, @add can also read the
- *	FJQ_BPF_BEFORE bytes that precede its own.
- * @add: ``int add(T *acc, const __u8 *byte, __u64 offset)`` returns 0 or FJQ_BPF_STOP
+ * @identity: likewise
+ * @add: ``int add(T *acc, const __u8 *byte, __u64 offset)`` returns 0 or FJQ_BPF_STOP.  It can
+ *	also read the FJQ_BPF_BEFORE bytes that precede its own, which are zeros before the first.
+ *	The verifier refuses a program that could read any other, such as ``byte[1]``.
  * @combine: as for FJQ_INDICES()
  */
 #define FJQ_BYTES(T, identity, add, combine)						\
@@ -52,7 +60,8 @@ static __always_inline int fjq_zeros(void *acc)
 		__u64 fjq_at = (fjq_n & (__FJQ_TURNS - 1)) * __FJQ_BLOCK;		\
 		__u64 fjq_offset = fjq_walk->start + fjq_at;				\
 		__u64 fjq_left = fjq_walk->count - fjq_at;				\
-		const __u8 *fjq_data = fjq_walk->slot->data + fjq_at;			\
+		const __u8 *fjq_data = fjq_walk->slot->data + fjq_at +			\
+				       fjq_slack(fjq_walk, sizeof(T));			\
 		T *fjq_acc = (T *)fjq_walk->slot->acc;					\
 											\
 		for (__u64 fjq_i = 0; fjq_i < __FJQ_BLOCK; fjq_i++) {			\
@@ -69,8 +78,8 @@ static __always_inline int fjq_zeros(void *acc)
 
 /**
  * FJQ_TREE() - define a program that grows a tree of tasks
- * @T: A node's state, of up to 56 bytes.  Its first member is called ``result``, and is one
- *	64-bit integer, or an array or struct of them.  The root's is the job's result.
+ * @T: A node's state, of up to 56 bytes.  Its first member is called ``result``, and is made
+ *	as an accumulator is.  The root's is the job's result.
  * @root: ``int root(T *node)`` fills in the zeroed root, and returns 0
  * @step: ``int step(T *node, T *child)`` returns FJQ_BPF_DONE.  Or it fills in the zeroed child
  *	and returns FJQ_BPF_FORK, to be called again.  Or it returns FJQ_BPF_JOIN, to be called
@@ -106,13 +115,39 @@ static __always_inline int fjq_zeros(void *acc)
 		__FJQ_EACH_WORD(__FJQ_STORE, node);					\
 		return fjq_ret;								\
 	}										\
+	__FJQ_RESULT(((T *)0)->result)							\
 	_Static_assert(sizeof(T) <= FJQ_BPF_NODE_WORDS * 8, "a node has over 56 bytes"); \
 	_Static_assert(!__builtin_offsetof(T, result) && sizeof(((T *)0)->result) % 8 == 0, \
-		       "a node must begin with its result, of 64-bit integers")
+		       "a node must begin with its result, of a multiple of 8 bytes")
 
 /* The rest is for those macros alone. */
 
 #define __FJQ_FLAT	__attribute__((__flatten__))
+
+/* Never called: it is there so that a loader finds the result's type in the BTF. */
+#define __FJQ_RESULT(result)								\
+	int fjq_result_type(__typeof__(result) *fjq_result)				\
+	{										\
+		return 0;								\
+	}
+
+#define __FJQ_MAX_TURNS	(1 << 23)
+
+static volatile __u32 fjq_overruns __attribute__((__section__(FJQ_BPF_OVERRUNS_NAME)));
+
+/*
+ * Asked for too many turns, bpf_loop() makes none, and returns an error that few callers look at.
+ * So a program's calls come here, where that fails the job.  A constant count costs nothing.
+ */
+static __always_inline long fjq_loop(__u64 turns, void *callback, void *arg, __u64 flags)
+{
+	if (turns <= __FJQ_MAX_TURNS && !flags)
+		return bpf_loop(turns, callback, arg, 0);
+	__sync_fetch_and_add(&fjq_overruns, 1);
+	return -1;
+}
+
+#define bpf_loop(...)	fjq_loop(__VA_ARGS__)
 
 /* A turn of bpf_loop() costs more than a byte does, so each takes this many. */
 #define __FJQ_BLOCK	32
@@ -172,6 +207,19 @@ static __always_inline long fjq_ends(struct fjq_walk *walk, int ret)
 	return 1;
 }
 
+/*
+ * Returns 0, which the verifier takes for anything up to @size.  The accumulator follows the data
+ * in a slot, so the verifier would let an add() read on into it.  With this added to the address
+ * of its byte, that byte may seem to be the slot's last, and any read beyond it is refused.
+ */
+static __always_inline __u64 fjq_slack(const struct fjq_walk *walk, __u64 size)
+{
+	__u64 never = walk->count >> 63;
+
+	barrier_var(never);
+	return never * size;
+}
+
 /* A loader should give the map an entry for each thread; with fewer, threads wait. */
 #define __FJQ_RANGE(name, fold_call, per_turn, T, identity, combine)			\
 	struct {									\
@@ -199,11 +247,12 @@ static __always_inline long fjq_ends(struct fjq_walk *walk, int ret)
 		}									\
 		if (fjq_call != (fold_call))						\
 			return -1;							\
-		bpf_loop((fjq_walk.count + (per_turn) - 1) / (per_turn), fjq_turn,	\
-			 &fjq_walk, 0);							\
+		(bpf_loop)((fjq_walk.count + (per_turn) - 1) / (per_turn), fjq_turn,	\
+			   &fjq_walk, 0);						\
 		return fjq_walk.ret;							\
 	}										\
+	__FJQ_RESULT(T)									\
 	_Static_assert(sizeof(T) <= FJQ_BPF_MAX_RESULT && sizeof(T) % 8 == 0,		\
-		       "an accumulator must be 1 to 512 64-bit integers")
+		       "an accumulator must have a multiple of 8 bytes, up to 4096")
 
 #endif /* FJQ_BPF_H */

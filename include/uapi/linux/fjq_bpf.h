@@ -15,6 +15,25 @@
 #define FJQ_BPF_PROGRAM		0	/* a descriptor, which may be closed after submission */
 #define FJQ_BPF_START		1
 #define FJQ_BPF_END		2
+#define FJQ_BPF_IN_ORDER	3	/* 1: make one call at a time, from the first item on */
+
+/* The outputs of both. */
+#define FJQ_BPF_RESULT		0
+#define FJQ_BPF_LAYOUT		1
+
+/*
+ * A loader may bind to a program an array of this name, with one value and no BTF type.  The
+ * output FJQ_BPF_LAYOUT is a copy of that value, or empty if there is none.  So a user who may
+ * not read a pinned program's BTF can still learn the type of its result.
+ */
+#define FJQ_BPF_LAYOUT_NAME	"fjq_layout"
+
+/*
+ * A program may have an array of this name, whose first value is a __u32.  If that changes while
+ * a job runs, the job fails with E2BIG.  <fjq.bpf.h> counts there the loops that bpf_loop()
+ * refuses, since it cannot return an error from wherever they are.
+ */
+#define FJQ_BPF_OVERRUNS_NAME	".data.fjq_loops"
 
 /* "bpf_range" */
 
@@ -24,8 +43,8 @@
 #define FJQ_BPF_COMBINE		4	/* add the following items' accumulator, which is in data */
 
 /* Each returns 0, or else: */
-#define FJQ_BPF_LOOK_BACK	1	/* from IDENTITY: fill in each slot's before */
-#define FJQ_BPF_STOP		1	/* from INDICES or BYTES: no later item is needed */
+#define FJQ_BPF_LOOK_BACK	1	/* from IDENTITY: the same as 0 */
+#define FJQ_BPF_STOP		1	/* from INDICES or BYTES: leave out all later items */
 
 #define FJQ_BPF_PIECE		16384	/* the most items in one call */
 #define FJQ_BPF_BEFORE		64
@@ -49,7 +68,7 @@ struct fjq_bpf_range {
 
 /**
  * struct fjq_bpf_slot - a value in the program's map FJQ_BPF_SLOTS_NAME
- * @before: the bytes that precede @data, if the program asked; zero before a buffer's first
+ * @before: the bytes that precede @data; zero before a buffer's first
  * @data: what is to be added
  * @acc: the accumulator, which fills the rest of the value
  *

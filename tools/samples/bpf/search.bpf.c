@@ -12,8 +12,8 @@
 
 const volatile char text[LONGEST + 1];
 
-/* Jobs that share the program all write the same here. */
-static __u8 backwards[LONGEST + 1];
+/* Only begin() writes here, and for every job the same, so threads and jobs can share it. */
+static __u8 backwards[LONGEST + 1] FJQ_SHARED;
 
 static int begin(__s64 *first)
 {
@@ -24,7 +24,7 @@ static int begin(__s64 *first)
 	for (long i = 0; i < length; i++)
 		backwards[i] = text[length - 1 - i];
 	*first = -1;
-	return length ? FJQ_BPF_LOOK_BACK : -1;
+	return length ? 0 : -1;
 }
 
 static int add(__s64 *first, const __u8 *byte, __u64 offset)

@@ -3,22 +3,34 @@
 
 #include <fjq.bpf.h>
 
-static int begin(__u64 *words)
+enum { NOTHING, BLANK, LETTER };
+
+struct count {
+	__u64 words;
+	__u32 first FJQ_HIDDEN;		/* what the piece begins with */
+	__u32 last FJQ_HIDDEN;		/* and ends with */
+};
+
+static void combine(struct count *count, const struct count *next)
 {
-	return FJQ_BPF_LOOK_BACK;
+	count->words += next->words;
+	/* A word that straddles the two pieces was counted in both. */
+	if (count->last == LETTER && next->first == LETTER)
+		count->words--;
+	if (count->first == NOTHING)
+		count->first = next->first;
+	if (next->last != NOTHING)
+		count->last = next->last;
 }
 
-/* Before the file's first byte there are zeros, which count as blanks. */
-static int add(__u64 *words, const __u8 *byte, __u64 offset)
+/* A byte that is neither blank nor printable does not begin a word, nor end one. */
+static int add(struct count *count, const __u8 *byte, __u64 offset)
 {
-	if (byte[0] > ' ' && byte[-1] <= ' ')
-		++*words;
+	if (*byte > ' ' && *byte <= '~')
+		combine(count, &(struct count){ 1, LETTER, LETTER });
+	else if (*byte == ' ' || (*byte >= '\t' && *byte <= '\r'))
+		combine(count, &(struct count){ 0, BLANK, BLANK });
 	return 0;
 }
 
-static void combine(__u64 *words, const __u64 *next)
-{
-	*words += *next;
-}
-
-FJQ_BYTES(__u64, begin, add, combine);
+FJQ_BYTES(struct count, fjq_zeros, add, combine);
