@@ -13,6 +13,7 @@
 
 struct global {
 	const char *name;
+	__u32 qualified_type;
 	const struct btf_type *type;
 	char *memory;			/* its initial value */
 	size_t size;
@@ -42,6 +43,7 @@ static bool find_in_section(const struct program *program, const struct btf *btf
 		if (!var || strcmp(btf__name_by_offset(btf, var->name_off) ?: "", global->name) ||
 		    place->offset > size || place->size > size - place->offset)
 			continue;
+		global->qualified_type = var->type;
 		global->type = bare_type(btf, var->type);
 		global->memory = memory + place->offset;
 		global->size = place->size;
@@ -85,27 +87,59 @@ static bool is_string(const struct btf *btf, const struct btf_type *type)
 	return element && btf_is_int(element) && element->size == 1;
 }
 
+/* Is the type const and not volatile?  An array's qualifiers may be on its elements. */
+static bool is_plain_const(const struct btf *btf, __u32 id)
+{
+	bool is_const = false;
+
+	for (;;) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (!type || btf_is_volatile(type))
+			return false;
+		is_const |= btf_is_const(type);
+		if (btf_is_array(type))
+			id = btf_array(type)->type;
+		else if (btf_is_mod(type) || btf_is_typedef(type))
+			id = type->type;
+		else
+			return is_const;
+	}
+}
+
+static bool find_global(const struct program *program, struct global *global)
+{
+	const struct btf *btf = bpf_object__btf(program->object);
+
+	for (__u32 id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_datasec(type) && find_in_section(program, btf, type, global))
+			return global->size;
+	}
+	return false;
+}
+
+bool program_has_global(const struct program *program, const char *name)
+{
+	return program->object && find_global(program, &(struct global) { .name = name });
+}
+
 void program_set(const struct program *program, const char *name, const char *value)
 {
 	struct global global = { .name = name };
 	const struct btf *btf;
-	bool found = false;
 
 	if (!program->object)
 		die(EXIT_USAGE, "%s: cannot set '%s': a pinned program's globals are set as it is pinned",
 		    program->path, name);
 	btf = bpf_object__btf(program->object);
-	if (!btf)
-		die(EXIT_FAILURE, "%s: has no names for its globals; compile it with -g",
-		    program->path);
-	for (__u32 id = 1; id < btf__type_cnt(btf) && !found; id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-
-		found = btf_is_datasec(type) && find_in_section(program, btf, type, &global);
-	}
-
-	if (!found || !global.size)
-		die(EXIT_USAGE, "%s: has no global variable '%s'", program->path, name);
+	if (!find_global(program, &global))
+		die(EXIT_USAGE, "%s: has no global variable '%s'; %s", program->path, name,
+		    "a setting is declared const volatile, and a file of such a name goes after --");
+	if (is_plain_const(btf, global.qualified_type))
+		die(EXIT_USAGE, "%s: the compiler has built in the value of '%s'; %s", program->path,
+		    name, "declare it const volatile");
 	if (btf_is_int(global.type) && global.size <= sizeof(uint64_t))
 		set_integer(&global, value);
 	else if (is_string(btf, global.type))

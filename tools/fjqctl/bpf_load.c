@@ -8,11 +8,12 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <linux/fjq_bpf.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 /*
  * Before 6.4 a log that overflows loses its end, which has the verdict.  So leave room for the
@@ -55,11 +56,27 @@ static bool take_kind(struct program *program, const char *name)
 	return false;
 }
 
+/*
+ * Whoever can open a pin can call its program with BPF_PROG_TEST_RUN, and so read or spoil the
+ * slots through which another user's bytes are passing.
+ */
+static void check_private(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		die(EXIT_FAILURE, "%s: %m", path);
+	if (st.st_uid != geteuid() || (st.st_mode & 0077))
+		die(EXIT_FAILURE, "%s: another user can open this pin, and so see your jobs; %s", path,
+		    "have root pin a copy for you, with mode 600, and chown it to you");
+}
+
 static void open_pinned(struct program *program)
 {
 	struct bpf_prog_info info = { };
 	__u32 size = sizeof(info);
 
+	check_private(program->path);
 	program->fd = bpf_obj_get(program->path);
 	if (program->fd < 0 || bpf_obj_get_info_by_fd(program->fd, &info, &size))
 		die(EXIT_FAILURE, "%s: %m", program->path);
@@ -84,6 +101,11 @@ static void open_object(struct program *program)
 	if (!program->entry)
 		die(EXIT_FAILURE, "%s: has no program for fjq; end its source with %s", program->path,
 		    "FJQ_INDICES(), FJQ_BYTES() or FJQ_TREE()");
+	if (!bpf_object__btf(program->object))
+		die(EXIT_FAILURE, "%s: has no types for its result and globals; compile it with -g",
+		    program->path);
+	if (program->kind == PROGRAM_TREE)
+		program_refuse_state(program, "for which a tree's tasks would race");
 }
 
 void program_open(struct program *program, const char *path)
@@ -118,11 +140,13 @@ static void show_log_end(char *log)
 void program_load(struct program *program)
 {
 	int cpus = libbpf_num_possible_cpus(), err;
+	static struct layout layout;
 	struct bpf_map *slots;
 	char *log;
 
 	if (!program->object)
 		return;
+	layout_find(&layout, program);
 	log = must(calloc(1, LOG_SIZE));
 	bpf_program__set_log_buf(program->entry, log, LOG_SIZE);
 	/* One for each CPU, and as many for threads that were preempted in a call. */
@@ -132,9 +156,15 @@ void program_load(struct program *program)
 
 	first_warning[0] = '\0';
 	err = -bpf_object__load(program->object);
+	program_check_loops(program);
 	if (err && *log) {
+		bool strays = strstr(log, "access to map value") || strstr(log, "min value is");
+
 		complain("%s: the verifier refused the program; its log ends:", program->path);
 		show_log_end(log);
+		if (strays && program->kind == PROGRAM_BYTES)
+			complain("add() can read from byte[-%d] to byte[0]; %s", FJQ_BPF_BEFORE,
+				 "rather than look ahead, look back from the later byte");
 		exit(EXIT_FAILURE);
 	}
 	if (err == EPERM)
@@ -144,6 +174,13 @@ void program_load(struct program *program)
 		die(EXIT_FAILURE, "%s: cannot be loaded (%s)", program->path, libbpf_cause(err));
 	free(log);
 	program->fd = bpf_program__fd(program->entry);
+	layout_bind(&layout, program);
+}
+
+/* For an object file only. */
+void program_close(struct program *program)
+{
+	bpf_object__close(program->object);
 }
 
 void program_pin(const struct program *program, const char *path)

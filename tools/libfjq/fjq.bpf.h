@@ -133,7 +133,7 @@ static __always_inline int fjq_zeros(void *acc)
 
 #define __FJQ_MAX_TURNS	(1 << 23)
 
-static volatile __u32 fjq_overruns __attribute__((__section__(FJQ_BPF_OVERRUNS_NAME)));
+static __u32 fjq_overruns __attribute__((__section__(FJQ_BPF_OVERRUNS_NAME)));
 
 /*
  * Asked for too many turns, bpf_loop() makes none, and returns an error that few callers look at.
