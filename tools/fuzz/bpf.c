@@ -222,6 +222,8 @@ static uint64_t submit(const struct program *program, int device)
 
 	fjq_request_init(&request, program->is_tree ? "bpf_tree" : "bpf_range");
 	fjq_request_arg(&request, FJQ_BPF_PROGRAM, program->fd);
+	if (!program->is_tree)
+		fjq_request_arg(&request, FJQ_BPF_IN_ORDER, !roll(4));
 	if (!program->is_tree && roll(2)) {
 		fjq_request_arg(&request, FJQ_BPF_START, start);
 		fjq_request_arg(&request, FJQ_BPF_END, roll(4) ? start + size % 100000 : UINT64_MAX);

@@ -7,8 +7,9 @@ enum { NOTHING, BLANK, LETTER };
 
 struct count {
 	__u64 words;
-	__u32 first FJQ_HIDDEN;		/* what the piece begins with */
-	__u32 last FJQ_HIDDEN;		/* and ends with */
+
+	/* What the piece begins and ends with. */
+	__u32 first FJQ_HIDDEN, last FJQ_HIDDEN;
 };
 
 static void combine(struct count *count, const struct count *next)

@@ -8,10 +8,10 @@ struct {
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
-} targets SEC(".maps");
+} shared_targets SEC(".maps");
 
 SEC("syscall") int fjq_tree(struct fjq_bpf_tree *ctx)
 {
-	bpf_tail_call(ctx, &targets, 0);
+	bpf_tail_call(ctx, &shared_targets, 0);
 	return -1;
 }

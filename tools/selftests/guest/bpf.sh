@@ -7,9 +7,10 @@
 
 pins=/sys/fs/bpf
 scratch=/sys/module/fjq/parameters/max_scratch
+lent_only=/sys/module/fjq/parameters/lent_only
 forever=18446744073709551614
 
-plan 50
+plan 83
 
 mount -t bpf bpf $pins
 programs=$(./bpf-lifetime)
@@ -50,11 +51,72 @@ truncate -s 10000G vast
 is 'a match stops a search that would take hours' "$(fjqctl bpf $pins/search vast)" 16380
 
 is "the manual's program" "$(seq 30000 | fjqctl bpf words.bpf.o)" 30000
+printf 'a\001b \001 c\0d \177 \200 e\vf' >controls
+plant gap 0 one
+plant gap 300000 'word two'
+is 'agrees with wc -w on control characters, however many' \
+	"$(fjqctl bpf words.bpf.o controls gap odd | firsts)" "4 2 $(LC_ALL=C wc -w <odd)"
 
 printf '\0\377\377' | cat - long | head -c 300003 >mixed
 is 'histogram' \
 	"$(fjqctl bpf histogram.bpf.o mixed | tr ' ' '\n' | grep -nvx 0 | xargs)" \
 	'1:1 11:150000 122:150000 256:2'
+
+# Five bytes a line, so that pieces begin at every place in a line.
+yes "$(printf 'abc\r')" | head -n 200000 >crlf
+is 'byte[-1], without asking' "$(fjqctl bpf pair.bpf.o crlf)" 200000
+yes "$(printf '\r%063d' 0)" | head -n 20000 >wide
+is 'byte[-64]' "$(fjqctl bpf pair.bpf.o at=-64 wide)" 20000
+fails 'byte[-65]' 1 'verifier refused*can read from byte' fjqctl bpf pair.bpf.o at=-65 wide
+fails 'byte[1]' 1 'verifier refused*look back from the later byte' fjqctl bpf ahead.bpf.o crlf
+
+# Other threads add later pieces while one is on its way to the stop.
+cp long stopped
+plant stopped 1000000 z
+is 'nothing after a stop counts' \
+	"$(fjqctl bpf --own-threads=4 until.bpf.o last=122 stopped stopped stopped | firsts)" \
+	'1000000 1000000 1000000'
+
+# Loops.
+
+is 'bpf_loop() at its limit' "$(fjqctl bpf turns.bpf.o start=8388608 end=8388609)" 8388608
+fails 'and beyond it' 1 'at most 8388608 turns' fjqctl bpf turns.bpf.o start=8388609 end=8388610
+fjqctl bpf-pin turns.bpf.o $pins/turns
+fails 'a count that wraps in 32 bits, in a pinned program' 1 'at most 8388608 turns' \
+	fjqctl bpf $pins/turns start=4294967297 end=4294967298
+is 'does not fail the next job' "$(fjqctl bpf $pins/turns end=101)" 5050
+fails 'too many turns in a tree' 1 'at most 8388608 turns' fjqctl bpf leaf.bpf.o turns=8388609
+fails 'may_goto' 1 'may_goto*use bpf_loop' fjqctl bpf may_goto.bpf.o end=1
+fails 'bpf_for()' 1 'bpf_for*use bpf_loop' fjqctl bpf iterator.bpf.o end=1
+
+# Writable globals and maps.  state prints the weighted distinct bytes, and 0 if all came in order.
+
+is 'globals start afresh for each file, with its settings, and see it in order' \
+	"$(fjqctl bpf --own-threads=4 state.bpf.o weight=10 crlf crlf | xargs)" '50 0 crlf 50 0 crlf'
+is 'a map sees the indices in order' "$(fjqctl bpf --kernel-threads map.bpf.o end=100000)" 100000
+fails 'a pin would keep a global' 1 'writable global*FJQ_SHARED' \
+	fjqctl bpf-pin state.bpf.o $pins/state
+fails 'or a map' 1 "writable map 'memory'" fjqctl bpf-pin map.bpf.o $pins/map
+fails "a tree's tasks would race for one" 1 'would race*FJQ_SHARED' fjqctl bpf racy.bpf.o
+
+# Types.
+
+widths='-1 65535 255 -1 255 -300 4294967295 7 -1 9223372036854775808 -1'
+is 'a result is printed by its type' "$(fjqctl bpf widths.bpf.o end=0)" "$widths"
+is "and a tree's" "$(fjqctl bpf leaf.bpf.o)" 9223372036854775808
+fails 'a type that cannot be printed' 1 'cannot print its result' fjqctl bpf bits.bpf.o end=1
+
+# Settings and files.
+
+fails 'a setting that is not volatile' 2 "'step'; declare it const volatile" \
+	fjqctl bpf until.bpf.o step=2 one
+fails 'a string that is not' 2 "'word'; declare it const volatile" fjqctl bpf until.bpf.o word=b one
+mkdir date=2026
+echo 'an ERROR in /usr' | tee text=zzz >date=2026/x
+is 'a file after --' "$(fjqctl bpf search.bpf.o text=ERROR -- text=zzz </dev/null)" 3
+is 'a slash, in a setting and in a path' "$(fjqctl bpf search.bpf.o text=/usr date=2026/x)" 12
+fails 'an operand that could be either' 2 'both a setting and a file' \
+	fjqctl bpf search.bpf.o text=ERROR text=zzz one
 
 # Indices.  span prints the first, their number, the gaps, and the sum of the threads' uids.
 
@@ -63,7 +125,7 @@ is 'indices are combined in order' "$(fjqctl bpf $pins/span start=7 end=300007)"
 is 'no indices' "$(fjqctl bpf --json $pins/span start=5 end=5)" \
 	'{"op": "bpf_range", "result": [0, 0, 0, 0]}'
 is 'the last indices' "$(fjqctl bpf $pins/span start=18446744073709550614 end=$forever)" \
-	'-1002 1000 0 0'
+	'18446744073709550614 1000 0 0'
 is 'stopping an endless range' "$(fjqctl bpf span.bpf.o stop_at=50000 end=$forever)" '0 50001 0 0'
 fails 'a backward range' 1 'start is beyond end' fjqctl bpf $pins/span start=2 end=1
 fails 'no end' 2 'end=NUMBER' fjqctl bpf $pins/span
@@ -75,8 +137,8 @@ fails 'a program that fails, with the number of ERESTARTSYS' 1 'returned -512 fo
 is 'nqueens, on every CPU' "$(everywhere nqueens.bpf.o n=11 && cat out)" 2680
 is 'a chain a million deep' "$(fjqctl bpf shape.bpf.o width=1 depth=1000000)" '1000001 0'
 is 'children are gathered in order' "$(fjqctl bpf shape.bpf.o width=20000 depth=1)" '20001 0'
-is 'a join, on lent threads' "$(fjqctl bpf --own-threads shape.bpf.o width=3 depth=8 join=1)" \
-	'9841 0'
+is 'a join, on kernel threads' \
+	"$(fjqctl bpf --kernel-threads shape.bpf.o width=3 depth=8 join=1)" '9841 0'
 fails 'a step that fails ends an endless tree' 1 'returned -1 for a step' \
 	fjqctl bpf shape.bpf.o depth=60 fail_at=60
 limit=$(cat $scratch)
@@ -99,24 +161,39 @@ interrupted() {
 }
 
 echo 1 >/proc/sys/kernel/bpf_stats_enabled
-is 'Ctrl-C ends an endless tree' "$(interrupted shape.bpf.o depth=60)" 130
-is 'and one on lent threads' "$(interrupted --own-threads shape.bpf.o width=$forever depth=1)" 130
-is 'and a range on them' "$(interrupted --own-threads span.bpf.o end=$forever)" 130
+is 'Ctrl-C ends an endless tree' "$(interrupted --kernel-threads shape.bpf.o depth=60)" 130
+is 'and one on lent threads' "$(interrupted shape.bpf.o width=$forever depth=1)" 130
+is 'and a range on them' "$(interrupted span.bpf.o end=$forever)" 130
+is 'and one that goes in order' "$(interrupted map.bpf.o end=$forever)" 130
 fjqctl bpf-pin shape.bpf.o $pins/endless depth=60
 is "a job outlives its program's descriptor" "$(./bpf-lifetime $pins/endless)" 'Operation canceled'
 echo 0 >/proc/sys/kernel/bpf_stats_enabled
 
 # An ordinary user.
 
-chmod 666 /dev/fjq $pins/span
-cp span.bpf.o /tmp
-chmod 644 /tmp/span.bpf.o
-fails "a user may not use the kernel's threads" 1 'CAP_SYS_ADMIN*--own-threads' \
+chmod 666 /dev/fjq
+cp span.bpf.o bpf-lifetime /tmp
+chmod 755 /tmp/span.bpf.o /tmp/bpf-lifetime
+fjqctl bpf-pin widths.bpf.o $pins/widths
+fjqctl bpf-pin leaf.bpf.o $pins/leaf
+fails "a user may not run root's pin" 1 'another user can open' \
 	as_nobody "fjqctl bpf $pins/span end=1"
-is 'on their own, every call acts as that user' \
-	"$(as_nobody "fjqctl bpf --own-threads $pins/span end=100000")" '0 100000 0 6553400000'
-fails 'a user may not load a program' 1 'CAP_BPF' \
-	as_nobody 'fjqctl bpf --own-threads /tmp/span.bpf.o end=1'
+chown 65534 $pins/span $pins/widths $pins/leaf
+is 'every call acts as the user who owns the pin' \
+	"$(as_nobody "fjqctl bpf $pins/span end=100000")" '0 100000 0 6553400000'
+is 'who gets its result by type too' "$(as_nobody "fjqctl bpf $pins/widths end=0")" "$widths"
+fails "root's jobs do not go through that user's pin" 1 'another user can open' \
+	fjqctl bpf $pins/span end=1
+chmod 660 $pins/widths
+fails 'a pin that a group shares' 1 'pin a copy for you' as_nobody "fjqctl bpf $pins/widths end=0"
+fails 'a second pin of one program' 2 'pinned already' fjqctl bpf-pin $pins/lines $pins/again
+fails "a user may not use the kernel's threads" 1 CAP_SYS_ADMIN \
+	as_nobody "fjqctl bpf --kernel-threads $pins/span end=1"
+echo 0 >$lent_only
+fails 'not even where other operations may' 1 'BPF runs only on lent threads' \
+	as_nobody "/tmp/bpf-lifetime $pins/leaf"
+echo 1 >$lent_only
+fails 'a user may not load a program' 1 'CAP_BPF' as_nobody 'fjqctl bpf /tmp/span.bpf.o end=1'
 
 # Bad input.
 
@@ -152,5 +229,5 @@ none_left() {
 	[ "$(./bpf-lifetime)" -le "$programs" ]
 }
 
-rm $pins/lines $pins/search $pins/span
+rm $pins/lines $pins/search $pins/span $pins/turns $pins/widths $pins/leaf
 is 'no job or refusal has kept a program' "$(soon none_left && echo none)" none

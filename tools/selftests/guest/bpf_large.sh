@@ -14,7 +14,7 @@ head -c 1048573 /dev/urandom >block
 while cat block; do :; done 2>/dev/null | head -c $size >large
 lines=$(by_wc large)
 is 'lines agrees with wc -l, on every CPU' "$(everywhere lines.bpf.o large && cat out)" "$lines"
-is 'and on lent threads' "$(fjqctl bpf --own-threads lines.bpf.o large)" "$lines"
+is 'and on lent threads' "$(fjqctl bpf lines.bpf.o large)" "$lines"
 is 'search finds nothing, on every CPU' "$(everywhere search.bpf.o text="$text" large && cat out)" \
 	"$(by_grep "$text" large)"
 plant large $((size - 131075)) "$text"

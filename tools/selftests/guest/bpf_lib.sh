@@ -39,7 +39,7 @@ plant() {
 # so this tries several times.
 everywhere() {
 	for _ in $(seq 10); do
-		fjqctl bpf --stats "$@" >out 2>stats || break
+		fjqctl bpf --kernel-threads --stats "$@" >out 2>stats || break
 		[ "$(awk '$1 ~ /^[0-9]+$/ && $2 > 0' stats | wc -l)" != "$(nproc)" ] || return 0
 	done
 	cat stats
