@@ -7,7 +7,7 @@ const volatile __u8 last;
 
 /* Neither of these can be set. */
 const __u32 step = 1;
-const __u8 word[8] = "a";
+const __u8 word[8] = { 1 };
 
 static int add(__u64 *sum, const __u8 *byte, __u64 offset)
 {
