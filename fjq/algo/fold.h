@@ -8,7 +8,8 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "../sched/base/pool.h"
+/* GFP_KERNEL, and accounted if a program has lent the thread. */
+gfp_t fjq_gfp(struct fjq_worker *w);
 
 /* Calls for each thread, by default: enough for uneven items to balance. */
 #define FJQ_FOLD_CHUNKS		256
@@ -54,7 +55,7 @@ static inline unsigned int fjq_fold_slots(unsigned int threads, size_t bytes)
 /* Accumulators grow with the pool, whose size a program that lends threads may choose. */
 static inline gfp_t fjq_fold_gfp(struct fjq_worker *w)
 {
-	return fjq_pool_gfp(fjq_pool_of(w)) | __GFP_NOWARN;
+	return fjq_gfp(w) | __GFP_NOWARN;
 }
 
 /* Run @state->loop as the next phase.  Whether that is worth a wake-up is for it to say. */
@@ -65,11 +66,6 @@ static inline int fjq_fold_run_loop(struct fjq_worker *w, struct fjq_fold_state 
 	state->loop_state.report_skipped = true;
 	fjq_completer_add(w, &state->c, &state->loop_state.c, true);
 	return FJQ_COMPLETER_AGAIN;
-}
-
-static inline void fjq_fold_release(struct fjq_completer *c)
-{
-	kvfree(fjq_fold_state_of(c)->memory);
 }
 
 static inline void fjq_fold_init(struct fjq_fold_state *state, const struct fjq_completer_ops *ops,

@@ -24,25 +24,11 @@
 #include <linux/slab.h>
 
 #include "../compat.h"
-#include "../sched/base/ids.h"
 #include "near.h"
+#include "pace.h"
 
-/* The most that a chunk should take, and how often a runner reads the clock. */
-#define FJQ_CHUNK_NS		(20 * NSEC_PER_USEC)
-/* A chunk is at most this many times the last, and takes at least this fraction of that time. */
-#define FJQ_CHUNK_FACTOR	16
-/* Within those limits, there are this many chunks for each thread. */
+/* Within the limits that pace.c sets, there are 2 to this power chunks for each thread. */
 #define FJQ_LOG_FINE_CHUNKS	8
-/* However cheap the items so far, slow ones may follow, so a chunk has at most this many ... */
-#define FJQ_COARSE_UNITS	1024
-/* ... or else this part of the loop. */
-#define FJQ_COARSE_CHUNKS	128
-/* A shorter measurement is mostly the clock's own cost. */
-#define FJQ_MEASURABLE_NS	NSEC_PER_USEC
-/* Work that is over sooner than this does not repay a wake-up. */
-#define FJQ_WORTH_WAKING_NS	(100 * NSEC_PER_USEC)
-/* Keeps a rate within 64 bits, beyond which x86's division traps. */
-#define FJQ_MAX_TIMED_UNITS	BIT_ULL(44)
 
 static bool fjq_beyond_limit(const struct fjq_loop_state *state, u64 unit)
 {
@@ -115,7 +101,7 @@ static u64 fjq_runner_take(struct fjq_loop_state *state, struct fjq_runner *runn
 			return 0;
 		count = min3(left, runner->chunk, state->units_per_call);
 		if (state->nr_slots > 1)
-			count = min(count, ((unclaimed + left) >> shift) + 1);
+			count = min(count, ((unclaimed + left) >> shift) + runner->least_chunk);
 		if (!state->near && fjq_beyond_limit(state, next))
 			count = left;
 	} while (!atomic64_try_cmpxchg_relaxed(&runner->next, &next, next + count));
@@ -141,8 +127,8 @@ static __always_inline int fjq_loop_call(struct fjq_worker *w, const struct fjq_
 		count -= n;
 	}
 	if (unlikely(count) && !err && state->report_skipped)
-		err = loop->body(w, fjq_unit_start(state, first), fjq_unit_start(state, first + count),
-				 slot, loop->arg);
+		err = loop->body(w, fjq_unit_start(state, first),
+				 fjq_unit_start(state, first + count), slot, loop->arg);
 	return err;
 }
 
@@ -155,35 +141,10 @@ static noinline int fjq_loop_call_near(struct fjq_worker *w, const struct fjq_lo
 	while (nr_cells-- && !err) {
 		u64 first = fjq_near_take(state->near) * cell_units;
 
-		err = fjq_loop_call(w, state, slot, first, min(cell_units, state->nr_units - first));
+		err = fjq_loop_call(w, state, slot, first,
+				    min(cell_units, state->nr_units - first));
 	}
 	return err;
-}
-
-/* The runner has used up its budget.  Size its chunks by how long that took. */
-static void fjq_runner_pace(struct fjq_worker *w, struct fjq_loop_state *state,
-			    struct fjq_runner *runner)
-{
-	u64 now = fjq_rough_ns(), ns = now - runner->since_ns;
-	u64 most = min(runner->units, U64_MAX / FJQ_CHUNK_FACTOR) * FJQ_CHUNK_FACTOR;
-	u64 coarse = max_t(u64, state->nr_claimable / FJQ_COARSE_CHUNKS, FJQ_COARSE_UNITS);
-	u64 timed = min(runner->units, FJQ_MAX_TIMED_UNITS);
-
-	runner->budget = most;
-	runner->chunk = min(most, coarse);
-	if (ns < FJQ_MEASURABLE_NS)
-		return;
-	if (ns > FJQ_CHUNK_NS / FJQ_CHUNK_FACTOR)
-		runner->budget = mul_u64_u64_div_u64(most / FJQ_CHUNK_FACTOR, FJQ_CHUNK_NS, ns) ?: 1;
-	runner->chunk = clamp(state->fine_chunk, runner->budget / FJQ_CHUNK_FACTOR, runner->budget);
-	runner->chunk = min(runner->chunk, coarse);
-	if (!READ_ONCE(state->recruiting) &&
-	    state->nr_claimable - runner->done > mul_u64_u64_div_u64(timed, FJQ_WORTH_WAKING_NS, ns)) {
-		WRITE_ONCE(state->recruiting, true);
-		fjq_recruit(w);
-	}
-	runner->since_ns = now;
-	runner->units = 0;
 }
 
 /* Returns 0, or FJQ_COMPLETER_AGAIN if its thread has to leave.  Errors go to the loop. */
@@ -211,6 +172,9 @@ static int fjq_runner_work(struct fjq_worker *w, struct fjq_loop_state *state,
 				return FJQ_COMPLETER_AGAIN;
 		}
 	} while (fjq_runner_refill(state, runner));
+	/* The last body may have called fjq_abort(). */
+	if (!fjq_all_clear(w) && fjq_cancelled(w))
+		fjq_completer_fail(w, &state->c, -ECANCELED);
 	return 0;
 }
 
@@ -221,8 +185,7 @@ static void fjq_runner_init(struct fjq_runner *runner)
 	INIT_LIST_HEAD(&runner->node);
 	runner->slot = 0;
 	runner->done = 0;
-	runner->chunk = 1;
-	runner->budget = 1;
+	fjq_pace_init(runner);
 }
 
 /* Returns NULL if the loop has no work or slot for one, or there is no memory. */
@@ -232,7 +195,8 @@ static struct fjq_runner *fjq_runner_create(struct fjq_loop_state *state)
 	bool has_slot;
 
 	/* A peek without the lock.  If it is wrong, the loop only has one runner more or fewer. */
-	if (READ_ONCE(state->cursor) == state->nr_claimable && fjq_peek_empty(&state->ranges))
+	if (data_race(state->ranges.next) == &state->ranges &&
+	    READ_ONCE(state->cursor) == state->nr_claimable)
 		return NULL;
 	runner = kzalloc_obj(*runner, GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	if (!runner)
@@ -418,6 +382,22 @@ static int fjq_for_body(struct fjq_worker *w, u64 start, u64 end, unsigned int s
 	return args->body(w, start, end, args->arg);
 }
 
+static int __fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
+		     struct fjq_for_args *args, bool killable)
+{
+	struct fjq_loop loop = {
+		.start = start,
+		.end = end,
+		.min_chunk = grain,
+		.max_chunk = grain,
+		.killable = killable,
+		.body = args->body ? fjq_for_body : NULL,
+		.arg = args,
+	};
+
+	return fjq_loop_run(pool, &loop);
+}
+
 /**
  * fjq_for() - the short form of fjq_loop_run()
  * @pool: NULL for the common pool
@@ -433,16 +413,25 @@ static int fjq_for_body(struct fjq_worker *w, u64 start, u64 end, unsigned int s
 int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
 	    int (*body)(struct fjq_worker *w, u64 start, u64 end, void *arg), void *arg)
 {
-	struct fjq_for_args args = { body, arg };
-	struct fjq_loop loop = {
-		.start = start,
-		.end = end,
-		.min_chunk = grain,
-		.max_chunk = grain,
-		.body = body ? fjq_for_body : NULL,
-		.arg = &args,
-	};
-
-	return fjq_loop_run(pool, &loop);
+	return __fjq_for(pool, start, end, grain, &(struct fjq_for_args) { body, arg }, false);
 }
 EXPORT_SYMBOL_GPL(fjq_for);
+
+/**
+ * fjq_for_killable() - fjq_for(), cancelled by a fatal signal
+ * @pool: NULL for the common pool
+ * @start: the first index
+ * @end: one past the last
+ * @grain: as for fjq_for()
+ * @body: likewise
+ * @arg: passed to @body
+ *
+ * Context: Any that may sleep.
+ * Return: As fjq_for(), but -EINTR if a fatal signal cancelled it.
+ */
+int fjq_for_killable(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
+		     int (*body)(struct fjq_worker *w, u64 start, u64 end, void *arg), void *arg)
+{
+	return __fjq_for(pool, start, end, grain, &(struct fjq_for_args) { body, arg }, true);
+}
+EXPORT_SYMBOL_GPL(fjq_for_killable);

@@ -174,17 +174,22 @@ static int fjq_reduce_compute(struct fjq_worker *w, struct fjq_completer *c)
 	return fjq_fold_run_loop(w, state);
 }
 
+static void fjq_reduce_release(struct fjq_completer *c)
+{
+	kvfree(fjq_fold_state_of(c)->memory);
+}
+
 /**
  * fjq_reduce_init() - prepare a reduce as a completer
  * @state: as for fjq_loop_init()
- * @fold: must last until it completes
- * @total: likewise
+ * @fold: must last until it completes; its @killable is not used
+ * @total: must last too
  */
 void fjq_reduce_init(struct fjq_fold_state *state, const struct fjq_fold *fold, void *total)
 {
 	static const struct fjq_completer_ops ops = {
 		.compute = fjq_reduce_compute,
-		.release = fjq_fold_release,
+		.release = fjq_reduce_release,
 	};
 
 	fjq_fold_init(state, &ops, fold, total);
@@ -205,6 +210,6 @@ int fjq_reduce(struct fjq_pool *pool, const struct fjq_fold *fold, void *total)
 	struct fjq_fold_state state;
 
 	fjq_reduce_init(&state, fold, total);
-	return fjq_completer_invoke(pool, &state.c, false);
+	return fjq_completer_invoke(pool, &state.c, fold->killable);
 }
 EXPORT_SYMBOL_GPL(fjq_reduce);

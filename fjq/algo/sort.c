@@ -15,12 +15,25 @@
 
 /* A completer sorts a range of up to this many without a break, in about a millisecond. */
 #define FJQ_SORT_LEAF		16384
+/* Both that and FJQ_SORT_FORK assume quick elements.  A cut of slow ones takes this long, */
+#define FJQ_SLOW_CUT_NS		(25 * NSEC_PER_USEC)
+/* and this much more for each element. */
+#define FJQ_SLOW_ELEMENT_NS	50
+/* Slow elements are worth a task in ranges of this many. */
+#define FJQ_SORT_FORK_SLOW	16
 
 struct fjq_sort_task {
 	struct fjq_task task;
 	const struct fjq_order *order;
 	struct fjq_range range;
+	bool quick;			/* as the cut that made @range showed */
 };
+
+/* A cut of @num elements began at @start_ns, and has just ended. */
+static bool fjq_cut_was_quick(u64 start_ns, size_t num)
+{
+	return fjq_rough_ns() - start_ns < FJQ_SLOW_CUT_NS + (u64)num * FJQ_SLOW_ELEMENT_NS;
+}
 
 static struct fjq_range fjq_whole_range(void *base, size_t num)
 {
@@ -60,16 +73,24 @@ static int fjq_sort_anyway(struct fjq_worker *w, struct fjq_sort_task *t, int st
 static int fjq_sort_run(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct fjq_sort_task *t = container_of(task, struct fjq_sort_task, task);
-	struct fjq_sort_task large = { .order = t->order, .range = t->range };
+	struct fjq_sort_task large = { .order = t->order, .range = t->range, .quick = t->quick };
 	struct fjq_sort_task small = { .order = t->order };
 
 	fjq_task_init(&large.task, fjq_sort_run);
 	fjq_task_init(&small.task, fjq_sort_run);
-	while (large.range.num >= FJQ_SORT_FORK && large.range.cuts_left) {
+	while (large.range.num >= (large.quick ? FJQ_SORT_FORK : FJQ_SORT_FORK_SLOW) &&
+	       large.range.cuts_left) {
+		size_t num = large.range.num;
+		u64 start_ns = fjq_rough_ns();
 		int err = fjq_cut_somehow(w, t->order, &large.range, &small.range);
 
 		if (err)
 			return err;
+		large.quick = fjq_cut_was_quick(start_ns, num);
+		small.quick = large.quick;
+		if (large.quick && num < FJQ_SORT_FORK)
+			return fjq_sort_serial(w, t->order, &small.range) ?:
+			       fjq_sort_serial(w, t->order, &large.range);
 		fjq_fork(w, &large.task);
 		err = fjq_sort_anyway(w, &small, fjq_call(w, &small.task));
 		if (!fjq_unfork(w, &large.task))
@@ -95,6 +116,20 @@ static int fjq_order_init(struct fjq_order *order, const void *base, size_t size
 	return !size || size > INT_MAX || !cmp_func ? -EINVAL : 0;
 }
 
+static int fjq_sort_invoke(struct fjq_pool *pool, void *base, size_t num, size_t size,
+			   cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv,
+			   bool killable)
+{
+	struct fjq_order order;
+	struct fjq_sort_task root = { .order = &order, .range = fjq_whole_range(base, num) };
+	int err = fjq_order_init(&order, base, size, cmp_func, swap_func, priv);
+
+	if (err || num < 2)
+		return err;
+	fjq_task_init(&root.task, fjq_sort_run);
+	return killable ? fjq_invoke_killable(pool, &root.task) : fjq_invoke(pool, &root.task);
+}
+
 /**
  * fjq_sort() - sort_r(), in parallel
  * @pool: NULL for the common pool
@@ -115,22 +150,36 @@ static int fjq_order_init(struct fjq_order *order, const void *base, size_t size
 int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 	     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
 {
-	struct fjq_order order;
-	struct fjq_sort_task root = { .order = &order, .range = fjq_whole_range(base, num) };
-	int err = fjq_order_init(&order, base, size, cmp_func, swap_func, priv);
-
-	if (err || num < 2)
-		return err;
-	fjq_task_init(&root.task, fjq_sort_run);
-	return fjq_invoke(pool, &root.task);
+	return fjq_sort_invoke(pool, base, num, size, cmp_func, swap_func, priv, false);
 }
 EXPORT_SYMBOL_GPL(fjq_sort);
+
+/**
+ * fjq_sort_killable() - fjq_sort(), cancelled by a fatal signal
+ * @pool: NULL for the common pool
+ * @base: the array
+ * @num: its elements
+ * @size: of one
+ * @cmp_func: as for fjq_sort()
+ * @swap_func: likewise
+ * @priv: passed to both
+ *
+ * Context: Any that may sleep.
+ * Return: As fjq_sort(), but -EINTR if a fatal signal cancelled it.
+ */
+int fjq_sort_killable(struct fjq_pool *pool, void *base, size_t num, size_t size,
+		      cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv)
+{
+	return fjq_sort_invoke(pool, base, num, size, cmp_func, swap_func, priv, true);
+}
+EXPORT_SYMBOL_GPL(fjq_sort_killable);
 
 /* A range on the heap.  All its fields are its compute's. */
 struct fjq_sort_node {
 	struct fjq_completer c;
 	struct fjq_sort_root *root;
 	struct fjq_range range;
+	bool quick;			/* as in a task */
 	struct fjq_split *split;	/* of @range, if that has begun */
 	struct fjq_heap heap;		/* likewise, if it has a base */
 };
@@ -154,7 +203,7 @@ static void fjq_sort_node_release(struct fjq_completer *c)
 
 /* Without memory for a node, sort the range here and now. */
 static int fjq_sort_node_add(struct fjq_worker *w, struct fjq_sort_root *root,
-			     struct fjq_range *range)
+			     struct fjq_range *range, bool quick, bool lazy)
 {
 	static const struct fjq_completer_ops ops = {
 		.compute = fjq_sort_node_compute,
@@ -166,8 +215,9 @@ static int fjq_sort_node_add(struct fjq_worker *w, struct fjq_sort_root *root,
 		return fjq_sort_serial(w, &root->order, range);
 	node->root = root;
 	node->range = *range;
+	node->quick = quick;
 	fjq_completer_init(&node->c, &ops);
-	fjq_completer_add(w, &root->c, &node->c, false);
+	fjq_completer_add(w, &root->c, &node->c, lazy);
 	return 0;
 }
 
@@ -196,9 +246,10 @@ static int fjq_sort_node_compute(struct fjq_worker *w, struct fjq_completer *c)
 	const struct fjq_order *order = &node->root->order;
 	struct fjq_split *split = node->split;
 	struct fjq_range small;
+	size_t num = node->range.num;
 	int err = 0;
 
-	if (!split && node->range.num <= FJQ_SORT_LEAF)
+	if (!split && num <= (node->quick ? FJQ_SORT_LEAF : FJQ_SORT_FORK_SLOW))
 		return fjq_sort_serial(w, order, &node->range);
 	if (!node->range.cuts_left) {
 		if (!node->heap.base)
@@ -208,13 +259,20 @@ static int fjq_sort_node_compute(struct fjq_worker *w, struct fjq_completer *c)
 	if (!split && fjq_sort_node_split(w, node))
 		return FJQ_COMPLETER_AGAIN;
 	if (split) {
-		fjq_cut_end(order, &node->range, split->bound, split->lows[split->nr_blocks], &small);
+		fjq_cut_end(order, &node->range, split->bound, split->lows[split->nr_blocks],
+			    &small);
 		kvfree(split);
 		node->split = NULL;
 	} else {
+		u64 start_ns = fjq_rough_ns();
+
 		err = fjq_cut(w, order, &node->range, &small);
+		node->quick = !order->cmp || fjq_cut_was_quick(start_ns, num);
 	}
-	err = err ?: fjq_sort_node_add(w, node->root, &node->range);
+	if (node->quick && num <= FJQ_SORT_LEAF)
+		return err ?: fjq_sort_serial(w, order, &small) ?:
+		       fjq_sort_serial(w, order, &node->range);
+	err = err ?: fjq_sort_node_add(w, node->root, &node->range, node->quick, false);
 	if (err)
 		return err;
 	node->range = small;
@@ -225,9 +283,8 @@ static int fjq_sort_root_compute(struct fjq_worker *w, struct fjq_completer *c)
 {
 	struct fjq_sort_root *root = container_of(c, struct fjq_sort_root, c);
 
-	if (root->range.num <= FJQ_SORT_LEAF)
-		return fjq_sort_serial(w, &root->order, &root->range);
-	return fjq_sort_node_add(w, root, &root->range);
+	/* Integers are quick.  This thread goes straight on to the node, so it wakes no other. */
+	return fjq_sort_node_add(w, root, &root->range, !root->order.cmp, true);
 }
 
 static void fjq_sort_root_release(struct fjq_completer *c)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loops, reduce, scan, sort and pipelines. */
+/* Loops over ranges and containers, reduce, scan, sort and pipelines. */
 #ifndef _LINUX_FJQ_ALGO_H
 #define _LINUX_FJQ_ALGO_H
 
@@ -58,6 +58,15 @@ static inline void fjq_lower_limit(atomic64_t *limit, u64 index)
 int fjq_loop_run(struct fjq_pool *pool, const struct fjq_loop *loop);
 int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
 	    int (*body)(struct fjq_worker *w, u64 start, u64 end, void *arg), void *arg);
+int fjq_for_killable(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
+		     int (*body)(struct fjq_worker *w, u64 start, u64 end, void *arg), void *arg);
+
+typedef void *(*fjq_next_fn)(void *container, void *prev, unsigned long *index);
+typedef int (*fjq_each_fn)(struct fjq_worker *w, void *thing, unsigned long index, void *arg);
+
+int fjq_each(struct fjq_pool *pool, void *container, fjq_next_fn next, fjq_each_fn body, void *arg);
+int fjq_each_killable(struct fjq_pool *pool, void *container, fjq_next_fn next, fjq_each_fn body,
+		      void *arg);
 
 /**
  * struct fjq_fold - how to sum up a range, for fjq_reduce() and fjq_scan()
@@ -73,6 +82,7 @@ int fjq_for(struct fjq_pool *pool, u64 start, u64 end, u64 grain,
  * @max_chunk: As in a loop.  With 0, a call gets about a 256th of each thread's share.
  *	Give less if a stretch of items that short may be most of the work.
  * @limit: optional, and only for a reduce: as in a loop
+ * @killable: a fatal signal to the caller cancels the reduce or scan
  */
 struct fjq_fold {
 	u64 start;
@@ -85,6 +95,7 @@ struct fjq_fold {
 	void *arg;
 	u64 max_chunk;
 	atomic64_t *limit;
+	bool killable;
 };
 
 int fjq_reduce(struct fjq_pool *pool, const struct fjq_fold *fold, void *total);
@@ -94,6 +105,8 @@ int fjq_scan(struct fjq_pool *pool, const struct fjq_fold *fold,
 
 int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
 	     cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv);
+int fjq_sort_killable(struct fjq_pool *pool, void *base, size_t num, size_t size,
+		      cmp_r_func_t cmp_func, swap_r_func_t swap_func, const void *priv);
 
 #define FJQ_PIPELINE_END	1
 
@@ -102,15 +115,16 @@ int fjq_sort(struct fjq_pool *pool, void *base, size_t num, size_t size,
  * @source: Fills in the next item, one at a time.  Returns 0, FJQ_PIPELINE_END if there
  *	is no such item, or a negative errno.
  * @work: Handles an item, in parallel with others.  @slot is as in &struct fjq_loop.
- * @sink: Takes an item, one at a time and in the source's order.
+ * @sink: Optional.  Takes an item, one at a time and in the source's order.  Without it, an
+ *	item is finished when its @work returns, so items finish in any order.
  * @item_size: fjq allocates the items, zeroed, and reuses them
- * @window: the most items between the start of @source and the end of @sink; 0 for
+ * @window: the most items that @source has begun and that are not finished; 0 for
  *	four for each thread
  * @max_threads: the most callbacks that run at once; 0: any number
  * @killable: a fatal signal to the caller cancels the pipeline
  * @arg: passed to every callback
  * @discard: Optional.  After an error or a kill it is called, in order, for each item that
- *	@source filled in and @sink was not given.
+ *	@source filled in and @sink was not given; or with no @sink, that @work was not given.
  */
 struct fjq_pipeline {
 	int (*source)(struct fjq_worker *w, void *item, void *arg);

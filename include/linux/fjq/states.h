@@ -7,12 +7,14 @@
 #define _LINUX_FJQ_STATES_H
 
 #include <linux/fjq/algo.h>
+#include <linux/llist.h>
 #include <linux/rbtree_types.h>
 #include <linux/spinlock_types.h>
 
 struct fjq_near;
 struct fjq_piece;
 struct fjq_runner;
+struct fjq_scan_slot;
 
 /* An invitation to one more thread, to take part in a loop.  See fjq/algo/loop.c. */
 struct fjq_invitation {
@@ -29,9 +31,13 @@ struct fjq_runner {
 	unsigned int slot;		/* constant */
 	u64 done;			/* O: units in all */
 	u64 chunk;			/* O: units for one call, if nothing else limits it */
+	u64 least_chunk;		/* O: which does not shrink below this at the loop's end */
 	u64 budget;			/* O: units between two readings of the clock */
 	u64 units;			/* O: since the last reading, */
 	u64 since_ns;			/* O: which gave this */
+	unsigned int readings;		/* O: in this round; see fjq/algo/pace.c */
+	u64 longer_chunk;		/* O: the second chunk of a probe */
+	u64 fixed_ns;			/* O: what a call costs, however few units it gets */
 	struct fjq_invitation invitations[2];
 };
 
@@ -82,8 +88,12 @@ struct fjq_fold_state {
 		struct {
 			u64 block_items;
 			u32 nr_blocks;
-			u32 *next;		/* by slot: the block after its last one */
-			u32 *run_end;		/* by block: see scan.c */
+			struct fjq_scan_slot *slots;	/* each that slot's alone */
+			u32 *run_end;			/* by block: see scan.c */
+			struct llist_head parts;	/* any fold may add one */
+			struct fjq_fold_state *whole;	/* itself, unless it is a part */
+			atomic_t nr_slow;		/* in the whole: blocks found slow */
+			u64 since_ns;			/* in the whole: when it began */
 		} scan;
 	};
 	struct fjq_loop loop;
