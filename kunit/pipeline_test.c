@@ -1,142 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pipeline. */
+/* The pipeline: its order, limits and errors. */
 
-#include "fixture.h"
-
-#define MAX_SLOTS	4
-
-enum kind { SOURCE, WORK, SINK, NR_STEPS };
-
-/* A pipeline of numbered items that checks every rule as it goes. */
-struct flow {
-	struct fjq_pipeline pipeline;
-	struct kunit *test;
-	int count;
-	bool hasty;			/* its steps take next to no time */
-	/* Optional.  Each step calls it for item @n, and fails if it does. */
-	int (*hook)(struct fjq_worker *w, struct flow *f, enum kind step, int n);
-	enum kind failing_step;		/* these five are for the hook */
-	int failing_item;
-	struct probe *probe;
-	unsigned long deadline;
-	atomic_t arrived;
-
-	atomic_t done[NR_STEPS];	/* the sink's counts the item that it failed on, too */
-	atomic_t inside[NR_STEPS];
-	atomic_t running;		/* in all steps */
-	atomic_t slots[MAX_SLOTS];
-	int discarded;
-	atomic_t faults;
-};
-
-struct parcel {
-	int n;
-	int square;			/* the work's result */
-	bool in_use;
-};
-
-static void fault_if(struct flow *f, bool broken, const char *rule)
-{
-	if (broken && atomic_inc_return(&f->faults) == 1)
-		KUNIT_FAIL(f->test, "expected %s", rule);
-}
-
-static int flow_step(struct fjq_worker *w, struct flow *f, enum kind step, int n)
-{
-	int inside = atomic_inc_return(&f->inside[step]), running = atomic_inc_return(&f->running);
-	int err;
-
-	fault_if(f, step != WORK && inside > 1, "one source and one sink at a time");
-	fault_if(f, f->pipeline.max_threads && running > f->pipeline.max_threads,
-		 "no more than max_threads callbacks");
-	/* Steps that are quicker than passing a lock are left to one thread. */
-	if (!f->hasty)
-		udelay(5);
-	err = f->hook ? f->hook(w, f, step, n) : 0;
-	atomic_dec(&f->running);
-	atomic_dec(&f->inside[step]);
-	if (!err || step == SINK)
-		atomic_inc(&f->done[step]);
-	return err;
-}
-
-static int flow_source(struct fjq_worker *w, void *item, void *arg)
-{
-	struct parcel *parcel = item;
-	struct flow *f = arg;
-	int n = atomic_read(&f->done[SOURCE]), err;
-
-	fault_if(f, parcel->in_use, "an item that is zeroed or has been sunk");
-	fault_if(f, f->pipeline.window && n - atomic_read(&f->done[SINK]) >= f->pipeline.window,
-		 "no more items than the window");
-	if (n == f->count)
-		return FJQ_PIPELINE_END;
-	err = flow_step(w, f, SOURCE, n);
-	if (!err)
-		*parcel = (struct parcel) { .n = n, .square = -1, .in_use = true };
-	return err;
-}
-
-static int flow_work(struct fjq_worker *w, void *item, unsigned int slot, void *arg)
-{
-	struct parcel *parcel = item;
-	struct flow *f = arg;
-	int err;
-
-	fault_if(f, !parcel->in_use || parcel->square != -1, "work once on each item");
-	fault_if(f, f->pipeline.max_threads && slot >= f->pipeline.max_threads, "a slot in range");
-	if (slot < MAX_SLOTS)
-		fault_if(f, atomic_xchg(&f->slots[slot], 1), "a slot to itself");
-	err = flow_step(w, f, WORK, parcel->n);
-	if (slot < MAX_SLOTS)
-		atomic_set(&f->slots[slot], 0);
-	if (!err)
-		parcel->square = (u8)parcel->n * (u8)parcel->n;
-	return err;
-}
-
-static int flow_sink(struct fjq_worker *w, void *item, void *arg)
-{
-	struct parcel *parcel = item;
-	struct flow *f = arg;
-
-	fault_if(f, parcel->n != atomic_read(&f->done[SINK]), "the source's order");
-	fault_if(f, parcel->square != (u8)parcel->n * (u8)parcel->n, "work before the sink");
-	parcel->in_use = false;
-	return flow_step(w, f, SINK, parcel->n);
-}
-
-static void flow_discard(void *item, void *arg)
-{
-	struct parcel *parcel = item;
-	struct flow *f = arg;
-
-	fault_if(f, atomic_read(&f->running), "no step beside a discard");
-	fault_if(f, !parcel->in_use || parcel->n != atomic_read(&f->done[SINK]) + f->discarded,
-		 "discards in order, from the first item that was not sunk");
-	f->discarded++;
-}
-
-#define FLOW(kunit, items, ...) {							\
-	.pipeline.source = flow_source, .pipeline.work = flow_work,			\
-	.pipeline.sink = flow_sink, .pipeline.discard = flow_discard,			\
-	.pipeline.item_size = sizeof(struct parcel), .test = (kunit), .count = (items),	\
-	__VA_ARGS__									\
-}
-
-/* Whatever the status, each item that the source gave is sunk or discarded. */
-static int flow_run(struct fjq_pool *pool, struct flow *f)
-{
-	int status;
-
-	f->pipeline.arg = f;
-	status = fjq_pipeline_run(pool, &f->pipeline);
-	KUNIT_EXPECT_EQ(f->test, atomic_read(&f->done[SINK]) + f->discarded,
-			atomic_read(&f->done[SOURCE]));
-	if (!status)
-		KUNIT_EXPECT_EQ(f->test, atomic_read(&f->done[SINK]), f->count);
-	return status;
-}
+#include "flow.h"
 
 static int sleep_now_and_then(struct fjq_worker *w, struct flow *f, enum kind step, int n)
 {
@@ -151,7 +16,7 @@ static void any_window_and_number_of_threads_keeps_the_rules(struct kunit *test)
 	struct fjq_pool *pool = make_pool(test, .nr_workers = 4);
 
 	for (int i = 0; i < ARRAY_SIZE(windows); i++) {
-		for (int threads = 0; threads <= MAX_SLOTS; threads++) {
+		for (int threads = 0; threads <= FLOW_SLOTS; threads++) {
 			struct flow f = FLOW(test, ROUNDS(600), .hook = sleep_now_and_then);
 
 			f.pipeline.window = windows[i];
@@ -223,6 +88,21 @@ static void source_sink_and_two_works_run_at_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&f.arrived), 4);
 }
 
+static int outlast_the_rest(struct fjq_worker *w, struct flow *f, enum kind step, int n)
+{
+	if (step != WORK || n)
+		return 0;
+	return eventually(flow_finished(f) == f->count - 1) ? 0 : -ETIMEDOUT;
+}
+
+static void with_no_sink_a_slow_item_holds_up_no_other(struct kunit *test)
+{
+	struct flow f = FLOW(test, 100, .hook = outlast_the_rest, .pipeline.window = 2);
+
+	f.pipeline.sink = NULL;
+	KUNIT_EXPECT_EQ(test, flow_run(make_pool(test, ALONE), &f), 0);
+}
+
 static int fail_once(struct fjq_worker *w, struct flow *f, enum kind step, int n)
 {
 	return step == f->failing_step && n == f->failing_item ? -EIO : 0;
@@ -263,6 +143,28 @@ static void the_first_error_wins_and_the_window_is_discarded(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, flow_run(make_pool(test, .nr_workers = 3, NO_SPARES), &f), -EIO);
 	KUNIT_EXPECT_EQ(test, f.discarded, 12);
+}
+
+/* The other runners get time to see the cancellation, before this gives its error. */
+static int abort_once(struct fjq_worker *w, struct flow *f, enum kind step, int n)
+{
+	if (step != f->failing_step || n != f->count - 1)
+		return 0;
+	fjq_abort(w);
+	usleep_range(2000, 3000);
+	return f->failing_item == n ? -EIO : 0;
+}
+
+static void an_abort_is_no_success_and_hides_no_error(struct kunit *test)
+{
+	for (enum kind step = 0; step < NR_STEPS; step++) {
+		for (int fails = 0; fails < 2; fails++) {
+			struct flow f = FLOW(test, 50, .hook = abort_once, .failing_step = step);
+
+			f.failing_item = fails ? f.count - 1 : -1;
+			KUNIT_EXPECT_EQ(test, flow_run(NULL, &f), fails ? -EIO : -ECANCELED);
+		}
+	}
 }
 
 static void the_discard_hook_is_optional(struct kunit *test)
@@ -313,7 +215,7 @@ static void a_pipeline_is_cancelled_with_its_job(struct kunit *test)
 	fjq_task_init(&p->task, run_until_cancelled);
 	KUNIT_ASSERT_EQ(test, probe_submit(NULL, p), 0);
 	EXPECT_SOON(test, runs(p));
-	KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&p->job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&p->job), -ECANCELED);
 }
 
 JOB_TEST(in_a_cancelled_job_nothing_runs, ALONE)
@@ -363,20 +265,18 @@ static void bad_input_is_refused_before_anything_runs(struct kunit *test)
 	expect_refused(&f, &good, -EINVAL);
 	f.pipeline.work = NULL;
 	expect_refused(&f, &good, -EINVAL);
-	f.pipeline.sink = NULL;
-	expect_refused(&f, &good, -EINVAL);
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
 		f.pipeline.item_size = sizes[i];
 		expect_refused(&f, &good, -EINVAL);
 	}
 	f.pipeline.window = UINT_MAX;
-	expect_refused(&f, &good, -ENOMEM);
+	expect_refused(&f, &good, -EINVAL);
 	f.pipeline.item_size = INT_MAX;
-	expect_refused(&f, &good, -ENOMEM);
+	expect_refused(&f, &good, -EINVAL);
 	/* Their product is 0 in 32 bits. */
 	f.pipeline.item_size = 1 << 16;
 	f.pipeline.window = 1 << 16;
-	expect_refused(&f, &good, -ENOMEM);
+	expect_refused(&f, &good, -EINVAL);
 	KUNIT_EXPECT_EQ(test, flow_run(NULL, &f), 0);
 }
 
@@ -386,8 +286,10 @@ static struct kunit_case pipeline_cases[] = {
 	KUNIT_CASE(a_slow_item_is_overtaken_by_a_windowful_and_still_sunk_first),
 	KUNIT_CASE(a_slow_sink_fills_the_window_and_no_more),
 	KUNIT_CASE(source_sink_and_two_works_run_at_once),
+	KUNIT_CASE(with_no_sink_a_slow_item_holds_up_no_other),
 	KUNIT_CASE(an_error_in_any_step_stops_the_pipeline_alone),
 	KUNIT_CASE(the_first_error_wins_and_the_window_is_discarded),
+	KUNIT_CASE(an_abort_is_no_success_and_hides_no_error),
 	KUNIT_CASE(the_discard_hook_is_optional),
 	KUNIT_CASE(a_killable_pipeline_is_killed),
 	KUNIT_CASE(a_pipeline_is_cancelled_with_its_job),

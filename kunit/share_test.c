@@ -87,7 +87,7 @@ static void the_far_end_of_a_sparse_range_is_shared(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
 
-	for (enum sweep_stage stage = IN_LOOP; stage <= IN_REDUCE; stage++) {
+	for_each_stage(stage) {
 		struct sweep s = { .stage = stage, .hook = slow_at_both_ends, .from = BIT_ULL(32) };
 
 		s.to = s.from + 200000;
@@ -95,6 +95,88 @@ static void the_far_end_of_a_sparse_range_is_shared(struct kunit *test)
 		expect_sweep(test, pool, &s);
 		KUNIT_EXPECT_EQ(test, atomic_read(&s.arrived), 2);
 	}
+}
+
+/* In a pool with one worker, a scan has this many blocks. */
+#define SCAN_BLOCKS	512
+
+/* The marked items are one block.  Its first is slow, and two later ones must run at once. */
+static int slow_within_a_block(struct fjq_worker *w, struct sweep *s, u64 start, u64 end)
+{
+	u64 third = (s->to - s->from) / 3;
+
+	/* Later blocks wait, so that no hiccup in them uses up what a scan may cut finer. */
+	if (start >= s->to)
+		return eventually(atomic64_read(&s->seen)) ? 0 : -ETIMEDOUT;
+	/* A scan would take quicker items a whole block at a time. */
+	udelay(25);
+	if (start == s->from) {
+		msleep(50);
+		atomic64_set(&s->seen, 1);
+	}
+	if (s->from + third - start < end - start || s->to - third - start < end - start)
+		return meet(&s->arrived, 2);
+	return 0;
+}
+
+static void a_scan_shares_slow_items_that_lie_in_one_block(struct kunit *test)
+{
+	struct sweep s = {
+		.stage = IN_SCAN_EMIT, .end = SCAN_BLOCKS * 64, .hook = slow_within_a_block,
+		.both_passes = true, .from = 3 * 64, .to = 4 * 64,
+	};
+
+	expect_sweep(test, make_pool(test, ALONE), &s);
+	KUNIT_EXPECT_EQ(test, atomic_read(&s.arrived), 4);
+}
+
+static int slow_now_and_then(struct fjq_worker *w, struct sweep *s, u64 start, u64 end)
+{
+	int call = atomic_inc_return(&s->arrived);
+
+	if (call < 200 && call % 3 == 1)
+		usleep_range(300, 400);
+	return end - start < s->min_chunk && end != s->end ? -ERANGE : 0;
+}
+
+/* The blocks are so long that their parts have parts. */
+static void a_scan_keeps_its_rules_in_blocks_that_it_cuts_finer(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, NO_SPARES);
+
+	for (int round = 0; round < 7; round++) {
+		struct sweep s = {
+			.stage = IN_SCAN_FOLD, .end = 100003 << (round % 3 * 4),
+			.min_chunk = round, .hook = slow_now_and_then, .both_passes = true,
+		};
+
+		expect_sweep(test, pool, &s);
+		s.stage = IN_SCAN_EMIT;
+		expect_swept(test, &s);
+	}
+}
+
+/* kokkos#6897 */
+static void a_scan_of_one_block_folds_it_too(struct kunit *test)
+{
+	expect_sweep(test, NULL, &(struct sweep) { .stage = IN_SCAN_FOLD, .end = 1 });
+	expect_sweep(test, NULL, &(struct sweep) { .stage = IN_SCAN_FOLD, .end = 9, .min_chunk = 9 });
+}
+
+static int seek_slowly(struct fjq_worker *w, struct sweep *s, u64 start, u64 end)
+{
+	atomic_inc(&s->arrived);
+	udelay(100);
+	return 0;
+}
+
+/* If the time of a call were all that counted, each would get one item. */
+static void calls_with_a_fixed_cost_get_long_chunks(struct kunit *test)
+{
+	struct sweep s = { .stage = IN_LOOP, .end = 4096, .hook = seek_slowly };
+
+	expect_sweep(test, make_pool(test, ALONE), &s);
+	KUNIT_EXPECT_LT(test, atomic_read(&s.arrived), 4096 / 4);
 }
 
 static int sleep_now_and_then(struct fjq_worker *w, struct sweep *s, u64 start, u64 end)
@@ -278,6 +360,10 @@ static struct kunit_case share_cases[] = {
 	KUNIT_CASE(sixteen_slow_items_among_a_thousand_keep_both_threads_busy),
 	KUNIT_CASE(blocking_items_amid_cheap_ones_bring_in_spares),
 	KUNIT_CASE(the_far_end_of_a_sparse_range_is_shared),
+	KUNIT_CASE(a_scan_shares_slow_items_that_lie_in_one_block),
+	KUNIT_CASE(a_scan_keeps_its_rules_in_blocks_that_it_cuts_finer),
+	KUNIT_CASE(a_scan_of_one_block_folds_it_too),
+	KUNIT_CASE(calls_with_a_fixed_cost_get_long_chunks),
 	KUNIT_CASE(order_is_kept_through_many_steals),
 	KUNIT_CASE(no_call_exceeds_max_chunk_unless_min_chunk_needs_it),
 	KUNIT_CASE(a_limit_only_goes_down),

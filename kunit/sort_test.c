@@ -164,6 +164,48 @@ static void the_first_partition_is_shared_by_the_block(struct kunit *test)
 	}
 }
 
+#define FEW_SLOW	200
+
+struct slow_order {
+	atomic_t comparisons;
+	atomic_t arrived;
+	atomic_t lonely;
+};
+
+/* Soon after the first cut, a comparison waits for one on the other side. */
+static int cmp_slowly(const void *a, const void *b, const void *priv)
+{
+	struct slow_order *slow = (struct slow_order *)priv;
+
+	udelay(5);
+	if (atomic_inc_return(&slow->comparisons) > FEW_SLOW + 32 &&
+	    atomic_read(&slow->arrived) < 2 && meet(&slow->arrived, 2))
+		atomic_inc(&slow->lonely);
+	return *(const u32 *)a - *(const u32 *)b;
+}
+
+/* thrust#63 */
+static void a_few_slow_elements_are_shared(struct kunit *test)
+{
+	u32 *array = fixture_array(test, FEW_SLOW, sizeof(*array));
+	struct fjq_pool *pool = make_pool(test, ALONE);
+
+	for (int n = 0; n < ARRAY_SIZE(sorts); n++) {
+		struct slow_order slow = { };
+		int wrong = 0;
+
+		for (int i = 0; i < FEW_SLOW; i++)
+			array[i] = FEW_SLOW - 1 - i;
+		KUNIT_EXPECT_EQ(test, sorts[n](pool, array, FEW_SLOW, sizeof(*array), cmp_slowly,
+					       NULL, &slow), 0);
+		for (int i = 0; i < FEW_SLOW; i++)
+			wrong += array[i] != i;
+		KUNIT_EXPECT_EQ(test, wrong, 0);
+		KUNIT_EXPECT_EQ(test, atomic_read(&slow.arrived), 2);
+		KUNIT_EXPECT_EQ(test, atomic_read(&slow.lonely), 0);
+	}
+}
+
 /*
  * In the first partition, the first half of the blocks keeps the sorting thread busy for a
  * while.  The thief of the second half gets through some at once, and then takes far longer.
@@ -334,6 +376,7 @@ static struct kunit_case sort_cases[] = {
 	KUNIT_CASE(agrees_with_the_kernels_sort),
 	KUNIT_CASE(every_shape_survives_the_parallel_partition),
 	KUNIT_CASE(the_first_partition_is_shared_by_the_block),
+	KUNIT_CASE(a_few_slow_elements_are_shared),
 	KUNIT_CASE(a_partition_survives_hand_offs_at_any_depth),
 	KUNIT_CASE(wide_elements_move_less_than_in_the_kernels_sort),
 	KUNIT_CASE(never_quadratic),

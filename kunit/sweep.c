@@ -23,7 +23,7 @@ static int sweep_visit(struct fjq_worker *w, struct sweep *s, enum sweep_stage s
 	       !atomic64_try_cmpxchg(&s->longest[stage], &longest, end - start))
 		;
 	atomic64_add(end * end - start * start, &s->squares[stage]);
-	return s->hook && stage == s->stage ? s->hook(w, s, start, end) : 0;
+	return s->hook && (stage == s->stage || s->both_passes) ? s->hook(w, s, start, end) : 0;
 }
 
 static int sweep_body(struct fjq_worker *w, u64 start, u64 end, unsigned int slot, void *arg)

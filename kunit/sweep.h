@@ -26,6 +26,7 @@ struct sweep {
 	atomic64_t *limit;
 	/* Optional.  Each call of @stage's callback begins with it. */
 	int (*hook)(struct fjq_worker *w, struct sweep *s, u64 start, u64 end);
+	bool both_passes;		/* and so does each of a scan's other callback */
 	u64 from;			/* these two mark items for the hook */
 	u64 to;
 
