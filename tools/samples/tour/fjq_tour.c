@@ -6,7 +6,9 @@
 #include <linux/jhash.h>
 #include <linux/module.h>
 #include <linux/rbtree.h>
+#include <linux/scatterlist.h>
 #include <linux/slab.h>
+#include <linux/xarray.h>
 
 #define COUNT		100000
 #define RECORD_WORDS	1000	/* divides COUNT */
@@ -74,6 +76,43 @@ static int find_first(const u32 *array, u32 least, u64 *index)
 
 	*index = atomic64_read(&s.first);
 	return err;
+}
+
+/* [list] */
+static void *next_in_list(void *head, void *prev, unsigned long *index)
+{
+	struct list_head *node = prev ?: head;
+
+	return list_is_last(node, head) ? NULL : node->next;
+}
+
+static int each_in_list(struct list_head *list, fjq_each_fn body, void *arg)
+{
+	return fjq_each(NULL, list, next_in_list, body, arg);
+}
+
+/* [xarray] */
+static void *next_in_xarray(void *xa, void *prev, unsigned long *index)
+{
+	if (prev)
+		return xa_find_after(xa, index, ULONG_MAX, XA_PRESENT);
+	return xa_find(xa, index, ULONG_MAX, XA_PRESENT);
+}
+
+static int each_in_xarray(struct xarray *xa, fjq_each_fn body, void *arg)
+{
+	return fjq_each(NULL, xa, next_in_xarray, body, arg);
+}
+
+/* [scatterlist] */
+static void *next_segment(void *first, void *prev, unsigned long *index)
+{
+	return prev ? sg_next(prev) : first;
+}
+
+static int each_segment(struct scatterlist *first, fjq_each_fn body, void *arg)
+{
+	return fjq_each(NULL, first, next_segment, body, arg);
 }
 
 /* [reduce] */
@@ -301,6 +340,40 @@ static int try_trees(void)
 	       expect("the group", walked, NR_NODES);
 }
 
+static int count_thing(struct fjq_worker *w, void *thing, unsigned long index, void *count)
+{
+	atomic_inc(count);
+	return 0;
+}
+
+static int try_containers(void)
+{
+	struct scatterlist *segments = kvcalloc(NR_NODES, sizeof(*segments), GFP_KERNEL);
+	struct list_head *nodes = kvcalloc(NR_NODES, sizeof(*nodes), GFP_KERNEL);
+	int err = segments && nodes ? 0 : -ENOMEM;
+	atomic_t count = ATOMIC_INIT(0);
+	struct xarray xa;
+	LIST_HEAD(list);
+
+	xa_init(&xa);
+	if (!err)
+		sg_init_table(segments, NR_NODES);
+	for (unsigned long i = 0; i < NR_NODES && !err; i++) {
+		list_add(&nodes[i], &list);
+		err = xa_insert(&xa, i * i * i, &nodes[i], GFP_KERNEL);
+	}
+	err = err ?: each_in_list(&list, count_thing, &count) ?:
+	      expect("the list", atomic_xchg(&count, 0), NR_NODES) ?:
+	      each_in_xarray(&xa, count_thing, &count) ?:
+	      expect("the xarray", atomic_xchg(&count, 0), NR_NODES) ?:
+	      each_segment(segments, count_thing, &count) ?:
+	      expect("the scatterlist", atomic_xchg(&count, 0), NR_NODES);
+	xa_destroy(&xa);
+	kvfree(nodes);
+	kvfree(segments);
+	return err;
+}
+
 /* @array is sorted, so each item is its own index. */
 static int try_arrays(u32 *array)
 {
@@ -327,7 +400,7 @@ static int __init tour_init(void)
 	err = fill_all(array) ?: sum_all(array, &sum) ?: sort_all(array);
 	if (!err)
 		pr_info("fjq_tour: sum %llu, median %u\n", sum, array[COUNT / 2]);
-	err = err ?: try_arrays(array) ?: try_trees();
+	err = err ?: try_arrays(array) ?: try_trees() ?: try_containers();
 	kvfree(array);
 	return err ?: nap_start(NULL);
 }
