@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Count the primes below a limit by fork and join, and log the answer. */
+/* Count the primes below a limit in a work item that splits its loop, and log the answer. */
 
 #include <linux/fjq.h>
 #include <linux/module.h>
 
 static unsigned int limit = 1000000;
 module_param(limit, uint, 0444);
+
+static struct fjq_work counter;
 
 static bool is_prime(unsigned int n)
 {
@@ -16,31 +18,35 @@ static bool is_prime(unsigned int n)
 	return n >= 2;
 }
 
-/* unsigned int count_primes(struct fjq_worker *w, unsigned int start, unsigned int end) */
-FJQ_TASK(unsigned int, count_primes, unsigned int, start, unsigned int, end)
+/* Several CPUs may be in here at once, each with a range of its own. */
+static int count_range(struct fjq_worker *w, u64 start, u64 end, void *total)
 {
-	FJQ_FUTURE(count_primes) high;
-	unsigned int middle = start + (end - start) / 2, primes = 0;
+	unsigned int primes = 0;
 
-	if (end - start <= 64) {
-		for (unsigned int n = start; n < end; n++)
-			primes += is_prime(n);
-		return primes;
-	}
+	for (u64 n = start; n < end; n++)
+		primes += is_prime(n);
+	atomic_add(primes, total);
+	return 0;
+}
 
-	FJQ_FORK(w, count_primes, &high, middle, end);	/* an idle CPU may take this half */
-	primes = FJQ_CALL(w, count_primes, start, middle);
-	return primes + FJQ_JOIN(w, count_primes, &high);
+static void count_primes(struct fjq_worker *w, struct fjq_work *work)
+{
+	atomic_t total = ATOMIC_INIT(0);
+	int err = fjq_for(fjq_pool_of(w), 0, limit, 0, count_range, &total);
+
+	if (err)
+		pr_err("fjq_client: counting failed: %pe\n", ERR_PTR(err));
+	else
+		pr_info("fjq_client: %d primes below %u\n", atomic_read(&total), limit);
 }
 
 static int __init client_init(void)
 {
-	unsigned int primes = 0;
-	int err = FJQ_INVOKE(NULL, &primes, count_primes, 0, limit);
-
-	if (!err)
-		pr_info("fjq_client: %u primes below %u\n", primes, limit);
-	return err;
+	fjq_init_work(&counter, count_primes);
+	fjq_queue_work(NULL, &counter);
+	/* A driver would not wait.  This does, so that insmod ends with the answer logged. */
+	fjq_flush_work(&counter);
+	return 0;
 }
 
 static void __exit client_exit(void)
