@@ -17,6 +17,21 @@ enum { PERCPU, UNBOUND, NR_QUEUES };
 extern struct workqueue_struct *queues[NR_QUEUES];
 extern const char * const queue_names[NR_QUEUES];
 
+/* A queue of pools[ALL], with every default. */
+extern struct fjq_queue *shared_queue;
+
+/* See closed.c. */
+struct closed_loop {
+	unsigned int us;		/* that a request computes for */
+	bool irq;			/* interrupts submit, not threads */
+	bool all_cpus;			/* every CPU submits, not just the first */
+	unsigned int depth;		/* requests in flight, for each CPU that submits */
+	bool naps;			/* every tenth request also sleeps, and does not say so */
+};
+
+/* What another queue is doing, while a job waits to start. */
+enum { OTHERS_ENDLESS, OTHERS_ASLEEP, OTHERS_LOOP };
+
 /* Which end of the compressor sleeps. */
 enum { SLOW_NEITHER, SLOW_SOURCE, SLOW_SINK };
 
@@ -34,11 +49,15 @@ typedef long (*bench_fn)(struct fjq_worker *w, void *arg);
 
 long run_as_job(struct fjq_pool *pool, bench_fn fn, void *arg);
 void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, long want, u64 per);
+u64 run_threads(unsigned int count, bool bind, void (*fn)(unsigned int index, void *arg), void *arg);
+struct fjq_pool *fresh_pool(const struct fjq_pool_attrs *attrs);
+void *must_alloc(size_t count, size_t size);
+long invoke_fib(struct fjq_pool *pool, long n);
 int cmp_u64(const void *a, const void *b);
 u64 burn(u64 x, u64 rounds);
 int burn_us(u64 us);
 
-/* The cases.  Each runs every contender once, and WARNs at a wrong result. */
+/* The cases.  Each runs one round of its contenders, and WARNs at a wrong result. */
 void bench_fib(struct seq_file *m, long unused);
 void bench_queens(struct seq_file *m, long unused);
 void bench_uts(struct seq_file *m, long tree);
@@ -50,7 +69,7 @@ void bench_reduce(struct seq_file *m, long unused);
 void bench_sort(struct seq_file *m, long unused);
 void bench_invoke(struct seq_file *m, long unused);
 void bench_latency(struct seq_file *m, long unused);
-void bench_starved(struct seq_file *m, long unused);
+void bench_beside(struct seq_file *m, long as_job);
 void bench_blockers(struct seq_file *m, long unused);
 void bench_idle(struct seq_file *m, long unused);
 void bench_memory(struct seq_file *m, long unused);
@@ -59,7 +78,18 @@ void bench_clump(struct seq_file *m, long which);
 void bench_amid(struct seq_file *m, long unused);
 void bench_stream(struct seq_file *m, long us);
 void bench_backlog(struct seq_file *m, long unused);
-void bench_behind(struct seq_file *m, long count);
+void bench_closed(struct seq_file *m, long loop);
+void bench_split(struct seq_file *m, long unused);
+void bench_million(struct seq_file *m, long unused);
+void bench_queue_memory(struct seq_file *m, long unused);
+void bench_callers(struct seq_file *m, long unused);
+void bench_flushers(struct seq_file *m, long unused);
+void bench_joins(struct seq_file *m, long unused);
+void bench_own_jobs(struct seq_file *m, long unused);
+void bench_tick(struct seq_file *m, long workers);
+void bench_bystander(struct seq_file *m, long unused);
+void bench_behind_others(struct seq_file *m, long doing);
+void bench_behind_own(struct seq_file *m, long count);
 void bench_nested(struct seq_file *m, long unused);
 void bench_naps(struct seq_file *m, long unused);
 void bench_bullied(struct seq_file *m, long unused);

@@ -2,15 +2,14 @@
 /* What it costs to start something, to block, and to have a pool at all. */
 
 #include <linux/delay.h>
-#include <linux/mm.h>
-#include <linux/sort.h>
+#include <linux/slab.h>
 
 #include "bench.h"
+#include "histogram.h"
 
-#define SAMPLES		500
+#define SLICES		5
 #define BLOCKERS	100
 #define BLOCK_MS	50
-#define MANY_WORKERS	512
 
 /* Notes when it started, as a task or as a work item. */
 struct stamp {
@@ -85,50 +84,89 @@ void bench_invoke(struct seq_file *m, long unused)
 	}
 }
 
-static void report_latency(struct seq_file *m, const char *who, struct workqueue_struct *queue,
-			   int samples, bool busy)
-{
-	static u64 times[SAMPLES];
+/* A steady stream of empty jobs in pools[ALL], or of work items on *@queue. */
+struct starter {
+	const char *name;
+	int samples;			/* in each slice */
+	struct workqueue_struct **queue;
+	bool busy;
+};
 
-	for (int i = 0; i < samples; i++) {
-		usleep_range(200, 300);
-		times[i] = time_to_start(pools[ALL], queue, busy);
+/* The contenders take turns.  "ns" is the median. */
+static void report_latency(struct seq_file *m, const struct starter *starters, int count)
+{
+	struct histogram *times = must_alloc(count, sizeof(*times));
+
+	for (int turn = 0; turn < SLICES * count; turn++) {
+		const struct starter *s = &starters[turn % count];
+
+		for (int i = 0; i < s->samples; i++) {
+			usleep_range(200, 300);
+			histogram_add(&times[turn % count],
+				      time_to_start(pools[ALL], s->queue ? *s->queue : NULL, s->busy));
+		}
 	}
-	sort(times, samples, sizeof(*times), cmp_u64, NULL);
-	report(m, who, "ns", times[samples / 2], 1);
-	report(m, who, "p99", times[samples * 99 / 100], 1);
+	for (int i = 0; i < count; i++) {
+		report(m, starters[i].name, "ns", histogram_percentile(&times[i], 50), 1);
+		report(m, starters[i].name, "p99", histogram_percentile(&times[i], 99), 1);
+	}
+	kvfree(times);
 }
 
 void bench_latency(struct seq_file *m, long unused)
 {
-	report_latency(m, "fjq", NULL, SAMPLES, false);
-	for (int q = 0; q < NR_QUEUES; q++)
-		report_latency(m, queue_names[q], queues[q], SAMPLES, false);
-	report_latency(m, "fjq-busy", NULL, SAMPLES, true);
-	report_latency(m, "unbound-busy", queues[UNBOUND], SAMPLES / 5, true);
+	static const struct starter starters[] = {
+		{ "fjq", 100 },
+		{ "percpu", 100, &queues[PERCPU] },
+		{ "unbound", 100, &queues[UNBOUND] },
+		{ "fjq-busy", 100, .busy = true },
+		{ "unbound-busy", 10, &queues[UNBOUND], .busy = true },
+	};
+
+	report_latency(m, starters, ARRAY_SIZE(starters));
 }
+
+static bool stop;
 
 static int hog_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
 {
-	return burn(start, 10000) == 2;
+	return READ_ONCE(stop) ? -ECANCELED : burn_us(10);
 }
 
-static int hog_task(struct fjq_worker *w, struct fjq_task *task)
+static long hog_loop(struct fjq_worker *w, void *unused)
 {
-	return fjq_for(fjq_pool_of(w), 0, U64_MAX, 1, hog_body, NULL);
+	return fjq_for(pools[ALL], 0, U64_MAX, 1, hog_body, NULL);
 }
 
-void bench_starved(struct seq_file *m, long unused)
-{
-	struct fjq_task task;
-	struct fjq_job hog;
+struct beside {
+	struct seq_file *m;
+	bool as_job;
+};
 
-	fjq_task_init(&task, hog_task);
-	fjq_job_init(&hog, &task, NULL);
-	WARN_ON(fjq_submit(pools[ALL], &hog));
+static void hog_or_measure(unsigned int index, void *beside)
+{
+	static const struct starter starters[] = {
+		{ "fjq", 20 },
+		{ "percpu", 20, &queues[PERCPU] },
+		{ "unbound", 20, &queues[UNBOUND] },
+	};
+	const struct beside *b = beside;
+
+	if (index) {
+		WARN_ON((b->as_job ? run_as_job(pools[ALL], hog_loop, NULL) : hog_loop(NULL, NULL)) !=
+			-ECANCELED);
+		return;
+	}
 	msleep(20);
-	report_latency(m, "fjq", NULL, 50, false);
-	WARN_ON(fjq_cancel_wait(&hog) != -ECANCELED);
+	report_latency(b->m, starters, ARRAY_SIZE(starters));
+	WRITE_ONCE(stop, true);
+}
+
+/* The time to start, while a caller or a job keeps every CPU busy with an endless loop. */
+void bench_beside(struct seq_file *m, long as_job)
+{
+	WRITE_ONCE(stop, false);
+	run_threads(2, false, hog_or_measure, &(struct beside) { m, as_job });
 }
 
 static int blocker_task(struct fjq_worker *w, struct fjq_task *task)
@@ -190,27 +228,4 @@ void bench_pools(struct seq_file *m, long unused)
 	}
 	for (int i = 0; i < ARRAY_SIZE(made); i++)
 		fjq_pool_destroy(made[i]);
-}
-
-static u64 free_bytes(void)
-{
-	struct sysinfo info;
-
-	si_meminfo(&info);
-	return (u64)info.freeram * info.mem_unit;
-}
-
-/* This includes each worker's task_struct, and its share of the callers' slots. */
-void bench_memory(struct seq_file *m, long unused)
-{
-	struct fjq_pool_attrs attrs = { .nr_workers = MANY_WORKERS };
-	u64 before = free_bytes();
-	struct fjq_pool *pool = fjq_pool_create("many", &attrs);
-
-	if (!WARN_ON(IS_ERR(pool)))
-		report(m, "fjq", "KiB", before - free_bytes() - MANY_WORKERS * THREAD_SIZE,
-		       MANY_WORKERS * 1024);
-	fjq_pool_destroy(pool);
-	/* Threads are freed after a grace period. */
-	msleep(200);
 }

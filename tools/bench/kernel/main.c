@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Each case is a file in debugfs.  Reading it runs one round, and gives lines of
- * CASE,CONTENDER,MEASURE,VALUE.
+ * CASE,CONTENDER,MEASURE,VALUE.  They must fit in a page, or seq_file runs the case again.
  */
 
 #include <linux/debugfs.h>
 #include <linux/kernel_stat.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
 #include <linux/tick.h>
 #include <linux/unistd.h>
 
@@ -15,6 +18,9 @@
 struct fjq_pool *pools[NR_POOLS];
 struct workqueue_struct *queues[NR_QUEUES];
 const char * const queue_names[NR_QUEUES] = { "percpu", "unbound" };
+struct fjq_queue *shared_queue;
+
+#define CLOSED(name, ...)	{ name, bench_closed, (long)&(struct closed_loop) { __VA_ARGS__ } }
 
 static struct bench_case {
 	const char *name;
@@ -43,7 +49,8 @@ static struct bench_case {
 	{ "sort", bench_sort },
 	{ "invoke", bench_invoke },
 	{ "latency", bench_latency },
-	{ "starved", bench_starved },
+	{ "beside-caller", bench_beside, false },
+	{ "beside-job", bench_beside, true },
 	{ "blockers", bench_blockers },
 	{ "idle", bench_idle },
 	{ "memory", bench_memory },
@@ -56,9 +63,48 @@ static struct bench_case {
 	{ "stream-0", bench_stream, 0 },
 	{ "stream-10", bench_stream, 10 },
 	{ "backlog", bench_backlog },
-	{ "behind-each", bench_behind, -1 },
-	{ "behind-loop", bench_behind, 0 },
-	{ "behind-100", bench_behind, 100 },
+	CLOSED("closed-3us-irq-one-1", .us = 3, .depth = 1, .irq = true),
+	CLOSED("closed-3us-irq-one-8", .us = 3, .depth = 8, .irq = true),
+	CLOSED("closed-3us-irq-one-64", .us = 3, .depth = 64, .irq = true),
+	CLOSED("closed-3us-irq-all-1", .us = 3, .depth = 1, .irq = true, .all_cpus = true),
+	CLOSED("closed-3us-irq-all-8", .us = 3, .depth = 8, .irq = true, .all_cpus = true),
+	CLOSED("closed-3us-irq-all-64", .us = 3, .depth = 64, .irq = true, .all_cpus = true),
+	CLOSED("closed-3us-thread-one-1", .us = 3, .depth = 1),
+	CLOSED("closed-3us-thread-one-8", .us = 3, .depth = 8),
+	CLOSED("closed-3us-thread-one-64", .us = 3, .depth = 64),
+	CLOSED("closed-3us-thread-all-1", .us = 3, .depth = 1, .all_cpus = true),
+	CLOSED("closed-3us-thread-all-8", .us = 3, .depth = 8, .all_cpus = true),
+	CLOSED("closed-3us-thread-all-64", .us = 3, .depth = 64, .all_cpus = true),
+	CLOSED("closed-100us-irq-one-1", .us = 100, .depth = 1, .irq = true),
+	CLOSED("closed-100us-irq-one-8", .us = 100, .depth = 8, .irq = true),
+	CLOSED("closed-100us-irq-one-64", .us = 100, .depth = 64, .irq = true),
+	CLOSED("closed-100us-irq-all-1", .us = 100, .depth = 1, .irq = true, .all_cpus = true),
+	CLOSED("closed-100us-irq-all-8", .us = 100, .depth = 8, .irq = true, .all_cpus = true),
+	CLOSED("closed-100us-irq-all-64", .us = 100, .depth = 64, .irq = true, .all_cpus = true),
+	CLOSED("closed-100us-thread-one-1", .us = 100, .depth = 1),
+	CLOSED("closed-100us-thread-one-8", .us = 100, .depth = 8),
+	CLOSED("closed-100us-thread-one-64", .us = 100, .depth = 64),
+	CLOSED("closed-100us-thread-all-1", .us = 100, .depth = 1, .all_cpus = true),
+	CLOSED("closed-100us-thread-all-8", .us = 100, .depth = 8, .all_cpus = true),
+	CLOSED("closed-100us-thread-all-64", .us = 100, .depth = 64, .all_cpus = true),
+	CLOSED("napping-one", .us = 3, .depth = 64, .naps = true),
+	CLOSED("napping-all", .us = 3, .depth = 64, .naps = true, .all_cpus = true),
+	{ "split", bench_split },
+	{ "million", bench_million },
+	{ "queue-memory", bench_queue_memory },
+	{ "callers", bench_callers },
+	{ "flushers", bench_flushers },
+	{ "joins", bench_joins },
+	{ "own-jobs", bench_own_jobs },
+	{ "tick-32", bench_tick, 32 },
+	{ "tick-256", bench_tick, 256 },
+	{ "bystander", bench_bystander },
+	{ "behind-endless", bench_behind_others, OTHERS_ENDLESS },
+	{ "behind-asleep", bench_behind_others, OTHERS_ASLEEP },
+	{ "behind-loop", bench_behind_others, OTHERS_LOOP },
+	{ "behind-own-2", bench_behind_own, 2 },
+	{ "behind-own-4", bench_behind_own, 4 },
+	{ "behind-own-10", bench_behind_own, 10 },
 	{ "nested", bench_nested },
 	{ "naps", bench_naps },
 	{ "bullied", bench_bullied },
@@ -167,6 +213,77 @@ void time_in_pools(struct seq_file *m, const char *who, bench_fn fn, void *arg, 
 	}
 }
 
+/* Zeroed, for kvfree().  No more than a few megabytes. */
+void *must_alloc(size_t count, size_t size)
+{
+	return kvcalloc(count, size, GFP_KERNEL | __GFP_NOFAIL);
+}
+
+/* If it cannot be made, this warns and gives NULL, which means the common pool. */
+struct fjq_pool *fresh_pool(const struct fjq_pool_attrs *attrs)
+{
+	struct fjq_pool *pool = fjq_pool_create("fresh", attrs);
+
+	return WARN_ON(IS_ERR(pool)) ? NULL : pool;
+}
+
+struct runner {
+	struct task_struct *thread;
+	void (*fn)(unsigned int index, void *arg);
+	void *arg;
+	unsigned int index;
+	struct completion *go;
+	struct completion done;
+};
+
+static int runner_main(void *runner)
+{
+	struct runner *r = runner;
+
+	wait_for_completion(r->go);
+	r->fn(r->index, r->arg);
+	complete(&r->done);
+	return 0;
+}
+
+/*
+ * Call @fn on @count new threads at once, and return the nanoseconds until the last call ended.
+ * With @bind, each has a CPU of its own.
+ */
+u64 run_threads(unsigned int count, bool bind, void (*fn)(unsigned int index, void *arg), void *arg)
+{
+	struct runner *all = must_alloc(count, sizeof(*all));
+	DECLARE_COMPLETION_ONSTACK(go);
+	unsigned int made;
+	u64 ns;
+
+	for (made = 0; made < count; made++) {
+		struct runner *r = &all[made];
+
+		*r = (struct runner) { .fn = fn, .arg = arg, .index = made, .go = &go };
+		init_completion(&r->done);
+		r->thread = kthread_create(runner_main, r, "fjq-runner");
+		if (WARN_ON(IS_ERR(r->thread)))
+			break;
+		/* It may exit before kthread_stop(). */
+		get_task_struct(r->thread);
+		if (bind)
+			kthread_bind(r->thread, cpumask_nth(made, cpu_online_mask));
+		wake_up_process(r->thread);
+	}
+	ns = ktime_get_ns();
+	complete_all(&go);
+	for (unsigned int i = 0; i < made; i++)
+		wait_for_completion(&all[i].done);
+	ns = ktime_get_ns() - ns;
+	for (unsigned int i = 0; i < made; i++) {
+		kthread_stop(all[i].thread);
+		put_task_struct(all[i].thread);
+	}
+	kvfree(all);
+	return ns;
+}
+
 /* About a nanosecond a round, with no memory traffic. */
 noinline u64 burn(u64 x, u64 rounds)
 {
@@ -213,6 +330,8 @@ DEFINE_SHOW_ATTRIBUTE(case);
 static void bench_exit(void)
 {
 	debugfs_remove(dir);
+	if (!IS_ERR_OR_NULL(shared_queue))
+		fjq_queue_destroy(shared_queue);
 	for (int i = 0; i < NR_POOLS; i++)
 		fjq_pool_destroy(pools[i]);
 	if (queues[UNBOUND])
@@ -224,9 +343,12 @@ static int __init bench_init(void)
 	pools[ONE] = fjq_pool_create("one", &(struct fjq_pool_attrs){ .nr_workers = 1 });
 	pools[TWO] = fjq_pool_create("two", &(struct fjq_pool_attrs){ .nr_workers = 2 });
 	pools[ALL] = fjq_pool_create("all", NULL);
+	if (!IS_ERR(pools[ALL]))
+		shared_queue = fjq_queue_create("bench", pools[ALL], 0, 0);
 	queues[PERCPU] = system_long_wq;
 	queues[UNBOUND] = alloc_workqueue("bench", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (IS_ERR(pools[ONE]) || IS_ERR(pools[TWO]) || IS_ERR(pools[ALL]) || !queues[UNBOUND]) {
+	if (IS_ERR(pools[ONE]) || IS_ERR(pools[TWO]) || IS_ERR_OR_NULL(shared_queue) ||
+	    !queues[UNBOUND]) {
 		bench_exit();
 		return -ENOMEM;
 	}

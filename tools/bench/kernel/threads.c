@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who gets a thread: backlogs, nested waits, sleepers and a CPU that is taken away. */
+/* Who gets a thread: long jobs, nested waits, sleepers and a CPU that is taken away. */
 
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 
 #include "bench.h"
 
 #define BACKLOG		100
 #define BACKLOG_MS	50
-#define NESTED		10000
+#define NESTED		2000
+#define THROUGH_FULL	10000
 #define NAPS		2000
 #define NAP_US		500
 
@@ -22,17 +24,12 @@ struct item {
 	int (*fn)(struct fjq_worker *w, struct item *item);
 	long arg;
 	u64 started_ns;
-	u64 ended_ns;
 };
 
 static int item_run(struct fjq_worker *w, struct item *item)
 {
-	int err;
-
-	WRITE_ONCE(item->started_ns, ktime_get_ns());
-	err = item->fn ? item->fn(w, item) : 0;
-	item->ended_ns = ktime_get_ns();
-	return err;
+	item->started_ns = ktime_get_ns();
+	return item->fn ? item->fn(w, item) : 0;
 }
 
 static int item_task(struct fjq_worker *w, struct fjq_task *task)
@@ -45,13 +42,19 @@ static void item_work(struct work_struct *work)
 	item_run(NULL, container_of(work, struct item, work));
 }
 
-static void item_start(struct item *item, struct fjq_pool *pool,
-		       int (*fn)(struct fjq_worker *w, struct item *item), long arg)
+static void item_init(struct item *item, struct fjq_pool *pool,
+		      int (*fn)(struct fjq_worker *w, struct item *item), long arg)
 {
 	*item = (struct item) { .pool = pool, .fn = fn, .arg = arg };
 	fjq_task_init(&item->task, item_task);
 	fjq_job_init(&item->job, &item->task, NULL);
 	INIT_WORK(&item->work, item_work);
+}
+
+static void item_start(struct item *item, struct fjq_pool *pool,
+		       int (*fn)(struct fjq_worker *w, struct item *item), long arg)
+{
+	item_init(item, pool, fn, arg);
 	if (pool)
 		WARN_ON(fjq_submit(pool, &item->job));
 	else
@@ -69,50 +72,65 @@ static int item_wait(struct item *item)
 static struct item *items_start(int count, struct fjq_pool *pool,
 				int (*fn)(struct fjq_worker *w, struct item *item), long arg)
 {
-	struct item *items = kvcalloc(count, sizeof(*items), GFP_KERNEL | __GFP_NOFAIL);
+	struct item *items = must_alloc(count, sizeof(*items));
 
 	for (int i = 0; i < count; i++)
 		item_start(&items[i], pool, fn, arg);
 	return items;
 }
 
-/* Returns when the first of them ended. */
+/* Returns when the last of them started. */
 static u64 items_finish(struct item *items, int count)
 {
-	u64 first = U64_MAX;
+	u64 last = 0;
 
 	for (int i = 0; i < count; i++) {
 		WARN_ON_ONCE(item_wait(&items[i]));
-		first = min(first, items[i].ended_ns);
+		last = max(last, items[i].started_ns);
 	}
 	kvfree(items);
-	return first;
+	return last;
 }
 
-static const char *name_of(const struct fjq_pool *pool)
+/* Jobs on a new queue. */
+struct batch {
+	struct fjq_queue *queue;
+	struct item *items;
+	int count;
+};
+
+static struct batch batch_start(struct fjq_pool *pool, unsigned int max_active, int count,
+				int (*fn)(struct fjq_worker *w, struct item *item), long arg)
 {
-	return pool ? "fjq" : "unbound";
+	struct batch batch = { .queue = fjq_queue_create("batch", pool, 0, max_active) };
+
+	if (WARN_ON(IS_ERR(batch.queue)))
+		return batch;
+	batch.items = must_alloc(count, sizeof(*batch.items));
+	for (; batch.count < count; batch.count++) {
+		item_init(&batch.items[batch.count], pool, fn, arg);
+		WARN_ON_ONCE(fjq_queue_job(batch.queue, &batch.items[batch.count].job));
+	}
+	return batch;
 }
 
-static struct fjq_pool *fresh_pool(const struct fjq_pool_attrs *attrs)
+static void batch_finish(struct batch batch)
 {
-	struct fjq_pool *pool = fjq_pool_create("fresh", attrs);
-
-	return WARN_ON(IS_ERR(pool)) ? NULL : pool;
+	if (IS_ERR(batch.queue))
+		return;
+	items_finish(batch.items, batch.count);
+	fjq_queue_destroy(batch.queue);
 }
 
-static bool stop;
+/* Completed when the jobs that have no end of their own are to stop. */
+static DECLARE_COMPLETION(stop);
 
 /* Compute for @arg milliseconds, or until told to stop, and poll after each. */
 static int hog(struct fjq_worker *w, struct item *item)
 {
-	for (long ms = 0; ms < item->arg && !READ_ONCE(stop); ms++) {
-		if (burn_us(USEC_PER_MSEC))
-			return -EDOM;
-		if (w)
-			fjq_poll(w);
-		else
-			cond_resched();
+	for (long ms = 0; ms < item->arg && !completion_done(&stop); ms++) {
+		burn_us(USEC_PER_MSEC);
+		fjq_poll(w);
 	}
 	return 0;
 }
@@ -126,39 +144,33 @@ static int bystander_main(void *unused)
 	return 0;
 }
 
-static void time_backlog(struct seq_file *m, const char *who, struct fjq_pool *pool)
+static void time_bystander(struct seq_file *m, const char *who, unsigned int max_active)
 {
-	struct task_struct *bystander;
-	u64 start = ktime_get_ns();
+	struct fjq_pool *pool = fresh_pool(NULL);
+	struct task_struct *bystander = kthread_run(bystander_main, NULL, "fjq-bystander");
+	u64 start = ktime_get_ns(), ns;
 
-	report(m, who, "first", items_finish(items_start(BACKLOG, pool, hog, BACKLOG_MS), BACKLOG) -
-	       start, 1);
-	report(m, who, "ns", ktime_get_ns() - start, 1);
-
-	bystander = kthread_run(bystander_main, NULL, "fjq-bystander");
-	if (WARN_ON(IS_ERR(bystander)))
-		return;
-	start = ktime_get_ns();
-	items_finish(items_start(BACKLOG, pool, hog, BACKLOG_MS), BACKLOG);
-	report(m, who, "percent", 100 * bystander->se.sum_exec_runtime, ktime_get_ns() - start);
-	kthread_stop(bystander);
+	if (!WARN_ON(IS_ERR(bystander))) {
+		batch_finish(batch_start(pool, max_active, BACKLOG, hog, BACKLOG_MS));
+		ns = ktime_get_ns() - start;
+		report(m, who, "percent", 100 * bystander->se.sum_exec_runtime, ns);
+		report(m, who, "ns", ns, 1);
+		kthread_stop(bystander);
+	}
+	fjq_pool_destroy(pool);
 }
 
-void bench_backlog(struct seq_file *m, long unused)
+/* The share of a CPU that a busy thread keeps, beside a backlog of long jobs. */
+void bench_bystander(struct seq_file *m, long unused)
 {
-	for (int spares = 0; spares < 2; spares++) {
-		struct fjq_pool_attrs attrs = { .max_spares = spares ? 0 : FJQ_NO_SPARES };
-		struct fjq_pool *pool = fresh_pool(&attrs);
-
-		time_backlog(m, spares ? "fjq" : "no-spares", pool);
-		fjq_pool_destroy(pool);
-	}
-	time_backlog(m, "unbound", NULL);
+	reinit_completion(&stop);
+	time_bystander(m, "default", 0);
+	time_bystander(m, "limited", num_online_cpus());
 }
 
 static int nap_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
 {
-	if (READ_ONCE(stop))
+	if (completion_done(&stop))
 		return -ECANCELED;
 	fjq_block_begin(w);
 	msleep(20);
@@ -177,32 +189,58 @@ static int spin_body(struct fjq_worker *w, u64 start, u64 end, void *arg)
 	return burn_us(100 * (end - start));
 }
 
-/* From submitting an empty job to its start, behind @count endless ones, or a loop that blocks. */
-void bench_behind(struct seq_file *m, long count)
+static int sleeper(struct fjq_worker *w, struct item *item)
 {
-	for (int is_fjq = !count; is_fjq < 2; is_fjq++) {
-		struct fjq_pool *pool = is_fjq ? fresh_pool(NULL) : NULL;
-		int ahead = count < 0 ? num_online_cpus() : count ?: 1;
-		struct item *endless, *empty;
-		u64 start;
+	wait_for_completion(&stop);
+	return 0;
+}
 
-		WRITE_ONCE(stop, false);
-		endless = items_start(ahead, pool, count ? hog : blocking_loop, LONG_MAX);
-		if (count <= 0)
-			msleep(count ? 20 : 300);
-		start = ktime_get_ns();
-		empty = items_start(1, pool, NULL, 0);
-		report(m, name_of(pool), "ns", items_finish(empty, 1) - start, 1);
-		if (pool && count > 0) {
-			start = ktime_get_ns();
-			WARN_ON(fjq_for(pool, 0, 500, 1, spin_body, NULL));
-			report(m, "loop", "ns", ktime_get_ns() - start, 1);
-		}
-		WRITE_ONCE(stop, true);
-		items_finish(endless, ahead);
-		fjq_pool_destroy(pool);
+/* From submitting an empty job on the pool's own queue to its start. */
+static u64 time_empty_job(struct fjq_pool *pool)
+{
+	u64 start = ktime_get_ns();
+
+	return items_finish(items_start(1, pool, NULL, 0), 1) - start;
+}
+
+/* The first job follows the other queue's at once, and the last finds those well under way. */
+void bench_behind_others(struct seq_file *m, long doing)
+{
+	struct fjq_pool *pool = fresh_pool(NULL);
+	struct batch others;
+	u64 times[9];
+
+	reinit_completion(&stop);
+	if (doing == OTHERS_ENDLESS)
+		others = batch_start(pool, 0, 100, hog, LONG_MAX);
+	else if (doing == OTHERS_ASLEEP)
+		others = batch_start(pool, 0, 1000, sleeper, 0);
+	else
+		others = batch_start(pool, 0, 1, blocking_loop, 0);
+	for (int i = 0; i < ARRAY_SIZE(times); i++) {
+		times[i] = time_empty_job(pool);
+		msleep(50);
 	}
-	WRITE_ONCE(stop, false);
+	complete_all(&stop);
+	batch_finish(others);
+	fjq_pool_destroy(pool);
+
+	sort(times, ARRAY_SIZE(times), sizeof(*times), cmp_u64, NULL);
+	report(m, "fjq", "ns", times[ARRAY_SIZE(times) / 2], 1);
+	report(m, "fjq", "worst", times[ARRAY_SIZE(times) - 1], 1);
+}
+
+void bench_behind_own(struct seq_file *m, long count)
+{
+	struct fjq_pool *pool = fresh_pool(NULL);
+	struct item *endless;
+
+	reinit_completion(&stop);
+	endless = items_start(count, pool, hog, LONG_MAX);
+	report(m, "fjq", "ns", time_empty_job(pool), 1);
+	complete_all(&stop);
+	items_finish(endless, count);
+	fjq_pool_destroy(pool);
 }
 
 /* @arg is the wait's limit, or 0. */
@@ -334,12 +372,10 @@ void bench_bullied(struct seq_file *m, long unused)
 		work_on_cpu(0, time_bullied, m);
 }
 
-struct submitter {
+struct full {
 	struct fjq_pool *pool;
 	struct item *items;
-	int count;
-	struct completion *go;
-	struct completion done;
+	int each;			/* jobs from a submitter */
 };
 
 static int brief(struct fjq_worker *w, struct item *item)
@@ -347,48 +383,25 @@ static int brief(struct fjq_worker *w, struct item *item)
 	return burn_us(10);
 }
 
-static int submitter_main(void *arg)
+static void submit_share(unsigned int index, void *full)
 {
-	struct submitter *s = arg;
+	const struct full *f = full;
 
-	wait_for_completion(s->go);
-	for (int i = 0; i < s->count; i++)
-		item_start(&s->items[i], s->pool, brief, 0);
-	complete(&s->done);
-	while (!kthread_should_stop())
-		schedule_timeout_idle(HZ);
-	return 0;
+	for (int i = 0; i < f->each; i++)
+		item_start(&f->items[index * f->each + i], f->pool, brief, 0);
 }
 
-/* Jobs of 10 us, through a queue of 16.  A workqueue has no limit to wait for. */
+/* Jobs of 10 us from @count threads, which wait whenever 16 are queued. */
 void bench_full(struct seq_file *m, long count)
 {
 	struct fjq_pool_attrs attrs = { .max_queued = 16, .when_full = FJQ_FULL_WAIT };
-	struct submitter *all = kvcalloc(count, sizeof(*all), GFP_KERNEL | __GFP_NOFAIL);
-	struct task_struct **threads = kvcalloc(count, sizeof(*threads), GFP_KERNEL | __GFP_NOFAIL);
+	struct full f = {
+		.pool = fresh_pool(&attrs),
+		.items = must_alloc(THROUGH_FULL, sizeof(*f.items)),
+		.each = THROUGH_FULL / count,
+	};
 
-	for (int is_fjq = 0; is_fjq < 2; is_fjq++) {
-		struct item *items = kvcalloc(NESTED, sizeof(*items), GFP_KERNEL | __GFP_NOFAIL);
-		struct fjq_pool *pool = is_fjq ? fresh_pool(&attrs) : NULL;
-		DECLARE_COMPLETION_ONSTACK(go);
-		struct stopwatch watch;
-
-		for (int i = 0; i < count; i++) {
-			all[i] = (struct submitter) { pool, items + i * (NESTED / count),
-						      NESTED / count, &go };
-			init_completion(&all[i].done);
-			threads[i] = kthread_run(submitter_main, &all[i], "fjq-submitter");
-		}
-		watch = stopwatch_start();
-		complete_all(&go);
-		for (int i = 0; i < count; i++)
-			wait_for_completion(&all[i].done);
-		items_finish(items, NESTED);
-		report_time(m, name_of(pool), watch, 1);
-		for (int i = 0; i < count; i++)
-			kthread_stop(threads[i]);
-		fjq_pool_destroy(pool);
-	}
-	kvfree(threads);
-	kvfree(all);
+	report(m, "fjq", "ns", run_threads(count, false, submit_share, &f), 1);
+	items_finish(f.items, THROUGH_FULL);
+	fjq_pool_destroy(f.pool);
 }

@@ -86,6 +86,13 @@ static long fib_typed_root(struct fjq_worker *w, void *n)
 	return fib_typed(w, (long)n);
 }
 
+long invoke_fib(struct fjq_pool *pool, long n)
+{
+	long result = 0;
+
+	return FJQ_INVOKE(pool, &result, fib_typed, n) ?: result;
+}
+
 struct fib_work {
 	struct work_struct work;
 	struct workqueue_struct *queue;
