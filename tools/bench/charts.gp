@@ -9,7 +9,7 @@ set border 3
 set tics nomirror
 
 figures(pattern) = "< grep -E '\",\"" . pattern . "\",' summary.csv"
-array colours[4] = ["#0072b2", "#e69f00", "#009e73", "#999999"]
+array colours[5] = ["#0072b2", "#e69f00", "#009e73", "#999999", "#cc79a7"]
 
 set output "peers.svg"
 set title "Two workers, no cutoff (lower is better; whiskers span the rounds)"
@@ -22,8 +22,8 @@ set xrange [-0.6:3.6]
 set style data histograms
 set style histogram errorbars gap 1
 set style fill solid border rgb "black"
-peers = "fjq Java oneTBB OpenMP"
-plot for [i = 1:4] figures(".*2 workers: " . word(peers, i)) using 3:4:5 \
+peers = "fjq Java oneTBB OpenMP Rayon"
+plot for [i = 1:5] figures(".*2 workers: " . word(peers, i)) using 3:4:5 \
 	title word(peers, i) linecolor rgb colours[i]
 
 set output "loops.svg"
