@@ -138,8 +138,8 @@ static bool check_long_leaf(struct kunit *test, struct fjq_worker *w, bool aslee
 
 	probe_occupy(fjq_pool_of(w), busy);
 	go_quiet(test, w);
-	apart = fjq_pool_workers(NULL) > 1 && !READ_ONCE(workers[0]->roaming) &&
-		!READ_ONCE(workers[1]->roaming);
+	apart = fjq_pool_workers(NULL) > 1 && !READ_ONCE(workers[0]->kthread.roaming) &&
+		!READ_ONCE(workers[1]->kthread.roaming);
 	fork_all(w, c, 1000);
 	KUNIT_EXPECT_TRUE(test, fjq_deque_has_private(fjq_thread_of(w)));
 	let_go(busy);

@@ -125,16 +125,16 @@ bool isolated_at_boot(int cpu)
 void stop_the_tick(struct fjq_pool *pool)
 {
 	do {
-		hrtimer_cancel(&pool->tick.timer);
-		atomic_set(&pool->tick.left, 1);
+		hrtimer_cancel(&pool->ticks->timer);
+		atomic_set(&pool->ticks->left, 1);
 		/* Whoever found it zero is starting the timer, with preemption off. */
 		synchronize_rcu();
-	} while (hrtimer_active(&pool->tick.timer) || !atomic_read(&pool->tick.left));
+	} while (hrtimer_active(&pool->ticks->timer) || !atomic_read(&pool->ticks->left));
 }
 
 void restart_the_tick(struct fjq_pool *pool)
 {
-	atomic_set(&pool->tick.left, 0);
+	atomic_set(&pool->ticks->left, 0);
 }
 
 /* Call @fn with less stack than a task must start with. */

@@ -11,14 +11,10 @@
 #include <linux/fjq.h>
 #include <linux/kthread.h>
 
-#include "../fjq/sched/base/turn.h"
-#include "../fjq/sched/base/wake.h"
+#include "../fjq/sched/queues/queues.h"
 
 /* Far longer than anything here should take. */
 #define PATIENCE	(20 * HZ)
-
-/* What a pool with the default cap keeps back for each of three uses. */
-#define RESERVE		(FJQ_DEFAULT_SPARES / 16)
 
 /* Rounds of a stress test: fewer where the checkers make each slow. */
 #define ROUNDS(n)	(IS_ENABLED(CONFIG_LOCKDEP) ? (n) / 20 : (n))

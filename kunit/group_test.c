@@ -245,7 +245,7 @@ static void a_group_is_cancelled_with_its_job(struct kunit *test)
 	fjq_task_init(&p->task, run_until_cancelled);
 	KUNIT_ASSERT_EQ(test, probe_submit(NULL, p), 0);
 	EXPECT_SOON(test, runs(p));
-	KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&p->job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&p->job), -ECANCELED);
 }
 
 static int spawn_and_return(struct fjq_worker *w, struct fjq_task *task)

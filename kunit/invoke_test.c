@@ -54,7 +54,7 @@ static void invoke_finishes_with_no_worker_or_slot_free(struct kunit *test)
 
 	/* Cancelling reaches them through the other pool. */
 	for (int i = 0; i < 10; i++)
-		KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&p[i].job), -ECANCELED);
+		KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&p[i].job), -ECANCELED);
 	probe_finish(&p[20]);
 }
 

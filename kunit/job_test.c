@@ -205,14 +205,14 @@ static void a_cancel_reaches_the_very_next_join(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(&p[2]), 0);
 }
 
-static void cancelling_a_queued_job_does_not_wait_its_turn(struct kunit *test)
+static void cancelling_a_queued_job_does_not_wait_for_a_thread(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
 	struct probe *p = make_probes(test, 2);
 
 	probe_occupy(pool, &p[0]);
 	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
-	KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&p[1].job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&p[1].job), -ECANCELED);
 	KUNIT_EXPECT_EQ(test, runs(&p[1]), 0);
 	/* The cancellation was of that submission alone. */
 	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
@@ -233,7 +233,7 @@ static void a_cancelled_job_completes_only_when_all_has_stopped(struct kunit *te
 	fjq_cancel(&p->job);
 	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p->job, HZ / 20, &status), -ETIMEDOUT);
 	let_go(&p[1]);
-	KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&p->job), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&p->job), -ECANCELED);
 }
 
 /* oneTBB#1759: the status says truly whether the failing task ran. */
@@ -249,7 +249,7 @@ static void a_cancel_races_with_a_failure(struct kunit *test)
 		atomic_set(&p[1].runs, 0);
 		KUNIT_ASSERT_EQ(test, probe_submit(NULL, p), 0);
 		udelay(round % 200);
-		status = fjq_cancel_wait(&p->job);
+		status = fjq_cancel_sync(&p->job);
 		KUNIT_ASSERT_EQ(test, status, runs(&p[1]) ? -EIO : -ECANCELED);
 	}
 }
@@ -294,7 +294,7 @@ static struct kunit_case job_cases[] = {
 	KUNIT_CASE(a_callback_may_resubmit),
 	KUNIT_CASE(a_callback_has_its_submitters_nofs_scope),
 	KUNIT_CASE(submit_from_an_interrupt),
-	KUNIT_CASE(cancelling_a_queued_job_does_not_wait_its_turn),
+	KUNIT_CASE(cancelling_a_queued_job_does_not_wait_for_a_thread),
 	KUNIT_CASE(a_cancelled_job_completes_only_when_all_has_stopped),
 	KUNIT_CASE(a_cancel_races_with_a_failure),
 	KUNIT_CASE(jobs_start_while_others_fill_every_worker),

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every case of a join, each forced, and proved by the counters. */
 
-#include "../fjq/sched/tasks/search.h"
 #include "fixture.h"
 
 JOB_TEST(join_on_top, ALONE)

@@ -174,14 +174,14 @@ static bool all_asleep(struct fjq_pool *pool)
 	for (unsigned int id = 0; id < pool->nr_workers; id++) {
 		struct fjq_thread *t = pool->threads[id];
 
-		if (atomic_read(&t->turn) != FJQ_TURN_NONE || task_is_running(t->kthread))
+		if (READ_ONCE(t->own_shift.state) != FJQ_IDLE || task_is_running(t->kthread.task))
 			return false;
 	}
 	return true;
 }
 
 /*
- * A job is kept for its node only for a while, so nobody else must wake up to take it.  The
+ * A job that waits for a tick is offered to other nodes, so nobody else must wake up to take it.  The
  * tick would wake someone, and so would a wait that found it queued.
  */
 static void a_job_starts_on_the_node_that_it_asks_for(struct kunit *test)

@@ -148,7 +148,7 @@ static void destroy_turns_waiters_away(struct kunit *test)
 	fjq_task_init(&p[3].task, submit_run);
 	p[3].child = &p[2];
 	KUNIT_EXPECT_EQ(test, probe_submit(NULL, &p[3]), 0);
-	EXPECT_SOON(test, !list_empty(&pool->jobs.submitters));
+	EXPECT_SOON(test, !list_empty(&pool->queue->submitters));
 	fjq_pool_shutdown(pool, true);
 	fjq_pool_destroy(pool);
 	KUNIT_EXPECT_EQ(test, fjq_wait(&p[3].job), -ESHUTDOWN);
@@ -161,7 +161,7 @@ JOB_TEST(a_task_does_not_wait_for_room_in_its_own_pool, ALONE, .max_queued = 1,
 
 	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[0]), 0);
 	KUNIT_EXPECT_EQ(test, probe_submit(fjq_pool_of(w), &p[1]), -EAGAIN);
-	fjq_cancel_wait(&p[0].job);
+	fjq_cancel_sync(&p[0].job);
 }
 
 JOB_TEST(nor_does_a_stolen_part_of_its_invoke, ALONE, .max_queued = 1, .when_full = FJQ_FULL_WAIT)
@@ -175,7 +175,7 @@ JOB_TEST(nor_does_a_stolen_part_of_its_invoke, ALONE, .max_queued = 1, .when_ful
 	fjq_task_init(&p[2].task, submit_run);
 	p[2].child = &p[3];
 	KUNIT_EXPECT_EQ(test, fjq_invoke(other, &p[1].task), -EAGAIN);
-	fjq_cancel_wait(&p[0].job);
+	fjq_cancel_sync(&p[0].job);
 }
 
 static void resubmit_until_refused(struct fjq_job *job, int status)
@@ -306,15 +306,21 @@ static unsigned int nr_submitters(struct fjq_pool *pool)
 	struct list_head *node;
 	unsigned int count = 0;
 
-	raw_spin_lock_irq(&pool->lock);
-	list_for_each(node, &pool->jobs.submitters)
+	raw_spin_lock_irq(&pool->queue->only_lane->seat->lock);
+	list_for_each(node, &pool->queue->submitters)
 		count++;
-	raw_spin_unlock_irq(&pool->lock);
+	raw_spin_unlock_irq(&pool->queue->only_lane->seat->lock);
 	return count;
 }
 
-/* golang/go#11506.  Tickets are given out as jobs are accepted. */
-static void submitters_are_served_in_turn(struct kunit *test)
+static int note_rank(struct fjq_worker *w, struct fjq_task *task)
+{
+	container_of(task, struct probe, task)->status = counted(w, JOB);
+	return 0;
+}
+
+/* golang/go#11506.  The pool's one thread starts jobs in the order that they were accepted. */
+static void submitters_are_served_in_order(struct kunit *test)
 {
 	struct probe *p = make_probes(test, 3), *jobs = make_probes(test, SUBMITTERS);
 	struct probe *submitters = make_probes(test, SUBMITTERS);
@@ -323,6 +329,7 @@ static void submitters_are_served_in_turn(struct kunit *test)
 	for (int i = 0; i < SUBMITTERS; i++) {
 		fjq_task_init(&submitters[i].task, submit_run);
 		submitters[i].child = &jobs[i];
+		fjq_task_init(&jobs[i].task, note_rank);
 		KUNIT_EXPECT_EQ(test, probe_submit(NULL, &submitters[i]), 0);
 		EXPECT_SOON(test, nr_submitters(test->priv) == i + 1);
 	}
@@ -331,7 +338,8 @@ static void submitters_are_served_in_turn(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, probe_submit(test->priv, &p[2]), 0);
 	for (int i = 0; i < SUBMITTERS; i++) {
 		KUNIT_EXPECT_EQ(test, fjq_wait(&submitters[i].job), 0);
-		KUNIT_EXPECT_EQ(test, jobs[i].job.scope.ticket, p[1].job.scope.ticket + 1 + i);
+		KUNIT_EXPECT_EQ(test, fjq_wait(&jobs[i].job), 0);
+		KUNIT_EXPECT_EQ(test, jobs[i].status, 3 + i);
 	}
 	fjq_pool_flush(test->priv);
 }
@@ -380,7 +388,7 @@ static void small_pools_spread_over_the_cpus(struct kunit *test)
 	struct fjq_pool *first = make_pool(test, .nr_workers = 1);
 	struct fjq_pool *second = make_pool(test, .nr_workers = 1);
 
-	KUNIT_EXPECT_EQ(test, first->threads[0]->cpu != second->threads[0]->cpu,
+	KUNIT_EXPECT_EQ(test, first->seats->cpu != second->seats->cpu,
 			fjq_pool_workers(NULL) > 1);
 }
 
@@ -395,7 +403,7 @@ static void pools_of_one_name_reuse_their_numbers(struct kunit *test)
 }
 
 static struct kunit_case pool_cases[] = {
-	KUNIT_CASE(submitters_are_served_in_turn),
+	KUNIT_CASE(submitters_are_served_in_order),
 	KUNIT_CASE(destroy_waits_for_a_loop),
 	KUNIT_CASE(small_pools_spread_over_the_cpus),
 	KUNIT_CASE(pools_of_one_name_reuse_their_numbers),

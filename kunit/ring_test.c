@@ -5,7 +5,7 @@
 #include <linux/prandom.h>
 #include <linux/sizes.h>
 
-#include "../fjq/sched/base/ring.h"
+#include "../fjq/sched/fork/ring.h"
 #include "fixture.h"
 
 #define CAPACITY	8

@@ -75,8 +75,6 @@ static void check_crowd(struct kunit *test, struct fjq_pool *pool, int count, in
 	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
 	EXPECT_SOON(test, atomic_read(&crowd->waiting) >= at_once);
 	msleep(20);
-	/* If the worker was slow to wake, a spare started the job, out of the reserve for that. */
-	at_once = min(count, at_once + (int)READ_ONCE(pool->spares.busy[FJQ_USE_JOB]));
 	KUNIT_EXPECT_EQ(test, atomic_read(&crowd->waiting), at_once);
 	KUNIT_EXPECT_LE(test, nr_spares(pool), pool->spares.max);
 	complete_all(&crowd->event);
@@ -86,11 +84,12 @@ static void check_crowd(struct kunit *test, struct fjq_pool *pool, int count, in
 
 static void check_retired(struct kunit *test, struct fjq_pool *pool)
 {
-	struct fjq_spares *s = &pool->spares;
-
 	EXPECT_SOON(test, !nr_spares(pool));
-	KUNIT_EXPECT_NULL(test, memchr_inv(s->busy, 0, sizeof(s->busy)));
-	EXPECT_SOON(test, !atomic_read(&pool->turns.held) && !atomic_read(&pool->turns.blocked));
+	KUNIT_EXPECT_EQ(test, READ_ONCE(pool->spares.busy), 0);
+	for (struct fjq_seat *seat = pool->seats; seat < pool->seats + pool->nr_seats; seat++)
+		EXPECT_SOON(test, fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep));
+	KUNIT_EXPECT_EQ(test, atomic_read(&pool->nr_long_thieves), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&pool->queue->nr_long), 0);
 }
 
 static void a_hundred_tasks_block_at_once(struct kunit *test)
@@ -110,9 +109,9 @@ static void so_do_a_hundred_that_do_not_say_so(struct kunit *test)
 /* evitaDB#1117 */
 static void ten_thousand_blockers_stay_within_the_cap(struct kunit *test)
 {
-	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, .keep_alive_ms = 10);
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 2, .max_spares = 200, .keep_alive_ms = 10);
 
-	check_crowd(test, pool, 10000, 2 + FJQ_DEFAULT_SPARES - 3 * RESERVE);
+	check_crowd(test, pool, 10000, 2 + 200);
 	check_retired(test, pool);
 }
 
@@ -127,11 +126,11 @@ static void spares_come_and_go(struct kunit *test)
 	struct fjq_pool *pool = make_pool(test, .nr_workers = 1, .max_spares = 36, .keep_alive_ms = 1);
 
 	for (int round = 0; round < 10; round++) {
-		check_crowd(test, pool, 40, 1 + 36 - 3 * 3);
+		check_crowd(test, pool, 40, 1 + 36);
 		check_retired(test, pool);
 	}
 	KUNIT_EXPECT_EQ(test, fjq_pool_stat(pool, FJQ_STAT_BLOCK), 400);
-	KUNIT_EXPECT_LE(test, pool->nr_ids - pool->first_spare, 36 - 3 * 3 + 1);
+	KUNIT_EXPECT_LE(test, pool->nr_ids - pool->nr_workers - pool->nr_callers, 36);
 }
 
 JOB_TEST(no_spare_without_work, .nr_workers = 1)
@@ -288,9 +287,9 @@ JOB_TEST(a_hand_off_keeps_the_tasks_own_nofs_scope, .nr_workers = 1, .cpus = cpu
 	KUNIT_EXPECT_GT(test, counted(w, HANDOFF), 0);
 }
 
-static void blockers_leave_a_reserve_for_jobs_and_hand_offs(struct kunit *test)
+static void blockers_at_the_cap_stop_no_job_or_hand_off(struct kunit *test)
 {
-	struct parent parent = { .blockers = make_blockers(test, 1000), .count = 1000 };
+	struct parent parent = { .blockers = make_blockers(test, 2000), .count = 2000 };
 	struct fjq_pool *pool = make_pool(test, .nr_workers = 2);
 	struct crowd *crowd = parent.blockers->crowd;
 	struct probe *p = make_probes(test, 1);
@@ -300,7 +299,7 @@ static void blockers_leave_a_reserve_for_jobs_and_hand_offs(struct kunit *test)
 	fjq_task_init(&parent.task, parent_run);
 	fjq_job_init(&job, &parent.task, NULL);
 	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
-	EXPECT_SOON(test, atomic_read(&crowd->waiting) == 2 + FJQ_DEFAULT_SPARES - 3 * RESERVE);
+	EXPECT_SOON(test, atomic_read(&crowd->waiting) >= 2 + FJQ_DEFAULT_SPARES);
 	KUNIT_EXPECT_EQ(test, probe_submit(pool, p), 0);
 	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p->job, PATIENCE, &status), 0);
 	KUNIT_EXPECT_EQ(test, chain(test, pool, 100, false), 0);
@@ -336,7 +335,7 @@ static int deep_loop(void *arg)
 	return fjq_for(((struct deep_loop *)arg)->pool, 0, 1, 0, deep_body, arg);
 }
 
-/* Only while the rescuer is taken too may it fail. */
+/* Only a second deep invoke, inside the first, may fail. */
 static void a_deep_caller_runs_at_the_cap(struct kunit *test)
 {
 	struct deep_loop d = { .pool = make_pool(test, ALONE) };
@@ -357,12 +356,11 @@ static void a_deep_caller_runs_in_reclaim(struct kunit *test)
 	memalloc_noreclaim_restore(flags);
 	KUNIT_EXPECT_EQ(test, status, 0);
 	KUNIT_EXPECT_EQ(test, nr_spares(d.pool), 0);
-	KUNIT_EXPECT_FALSE(test, fjq_rescuer(d.pool)->kthread->flags & PF_MEMALLOC);
 }
 
 static struct kunit_case spare_cases[] = {
 	KUNIT_CASE(a_hand_off_keeps_the_tasks_own_nofs_scope),
-	KUNIT_CASE(blockers_leave_a_reserve_for_jobs_and_hand_offs),
+	KUNIT_CASE(blockers_at_the_cap_stop_no_job_or_hand_off),
 	KUNIT_CASE(a_deep_caller_runs_at_the_cap),
 	KUNIT_CASE(a_deep_caller_runs_in_reclaim),
 	KUNIT_CASE(a_hundred_tasks_block_at_once),

@@ -121,7 +121,7 @@ JOB_TEST(an_unstolen_task_runs_in_its_join, ALONE)
 JOB_TEST(a_stolen_task_returns_its_result, .nr_workers = 2, NO_SPARES)
 {
 	FJQ_FUTURE(who_runs) future;
-	struct task_struct *other = fjq_pool_of(w)->threads[!fjq_thread_of(w)->id]->kthread;
+	struct task_struct *other = fjq_pool_of(w)->threads[!fjq_thread_of(w)->id]->kthread.task;
 	atomic_t started = ATOMIC_INIT(0);
 
 	FJQ_FORK(w, who_runs, &future, &started);

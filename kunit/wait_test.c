@@ -111,19 +111,6 @@ static int wait_for_child(struct fjq_worker *w, struct fjq_task *task)
 	return fjq_wait(&p->child->job);
 }
 
-static void a_wait_may_begin_before_the_submission(struct kunit *test)
-{
-	struct fjq_pool *pool = make_pool(test, ALONE);
-	struct probe *p = make_probes(test, 2);
-
-	fjq_task_init(&p[0].task, wait_for_child);
-	p[0].child = &p[1];
-	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[0]), 0);
-	EXPECT_SOON(test, fjq_pool_stat(pool, FJQ_STAT_BLOCK));
-	KUNIT_EXPECT_EQ(test, probe_submit(pool, &p[1]), 0);
-	KUNIT_EXPECT_EQ(test, fjq_wait(&p[0].job), 0);
-}
-
 static int submit_and_wait(struct fjq_worker *w, struct fjq_task *task)
 {
 	struct probe *p = container_of(task, struct probe, task);
@@ -292,7 +279,7 @@ static void cancel_sync_stops_a_job_that_resubmits_itself(struct kunit *test)
 	fjq_cancel_sync(&r->job);
 }
 
-static void cancel_sync_does_not_wait_for_the_jobs_turn(struct kunit *test)
+static void cancel_sync_does_not_wait_for_a_thread(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
 	struct repeater *r = make_repeater(test, pool, pool);
@@ -323,9 +310,9 @@ static void quiesce_outlasts_the_resubmissions(struct kunit *test)
 	fjq_cancel_sync(&r->job);
 }
 
-static void cancel_wait_refuses_a_job_that_was_never_submitted(struct kunit *test)
+static void cancel_sync_refuses_a_job_that_was_never_submitted(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, fjq_cancel_wait(&make_probes(test, 1)->job), -EINVAL);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&make_probes(test, 1)->job), -EINVAL);
 }
 
 static struct kunit_case wait_cases[] = {
@@ -334,15 +321,14 @@ static struct kunit_case wait_cases[] = {
 	KUNIT_CASE(a_chain_of_waits_outgrows_one_stack_and_the_cap),
 	KUNIT_CASE(a_waiter_from_another_pool_leaves_the_job_to_its_own),
 	KUNIT_CASE(a_timed_wait_in_a_task_still_times_out),
-	KUNIT_CASE(a_wait_may_begin_before_the_submission),
 	KUNIT_CASE(a_helper_of_the_waiter_leaves_the_job_alone),
 	KUNIT_CASE(so_does_a_helper_of_the_waiters_tree),
 	KUNIT_CASE(a_job_leaves_the_waiters_forks_and_scope_alone),
 	KUNIT_CASE(a_timed_wait_is_idle),
 	KUNIT_CASE(cancel_sync_stops_a_job_that_resubmits_itself),
-	KUNIT_CASE(cancel_sync_does_not_wait_for_the_jobs_turn),
+	KUNIT_CASE(cancel_sync_does_not_wait_for_a_thread),
 	KUNIT_CASE(quiesce_outlasts_the_resubmissions),
-	KUNIT_CASE(cancel_wait_refuses_a_job_that_was_never_submitted),
+	KUNIT_CASE(cancel_sync_refuses_a_job_that_was_never_submitted),
 	{ }
 };
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sleep and wake: no work waits for a sleeper, and no sleeper burns a CPU. */
 
-#include "../fjq/sched/base/ids.h"
 #include "fixture.h"
 
 #define PARTY	3
@@ -71,15 +70,16 @@ static void a_burst_of_jobs_wakes_every_worker(struct kunit *test)
 static bool all_asleep(struct fjq_pool *pool)
 {
 	for (int id = 0; id < pool->nr_workers; id++) {
-		if (READ_ONCE(pool->threads[id]->kthread->__state) != TASK_IDLE)
+		if (READ_ONCE(pool->threads[id]->kthread.task->__state) != TASK_IDLE ||
+		    !fjq_seat_free(&pool->seats[id]))
 			return false;
 	}
-	return bitmap_full(pool->idle, pool->nr_workers);
+	return true;
 }
 
 static bool at_rest(struct fjq_pool *pool)
 {
-	return all_asleep(pool) && !hrtimer_active(&pool->tick.timer);
+	return all_asleep(pool) && !hrtimer_active(&pool->ticks->timer);
 }
 
 static int lazy_run(struct fjq_worker *w, struct fjq_task *task)
@@ -107,7 +107,7 @@ JOB_TEST(a_fork_wakes_without_the_tick, .nr_workers = 2, NO_SPARES)
 	struct fjq_pool *pool = fjq_pool_of(w);
 	struct probe *p = make_probes(test, 3);
 
-	EXPECT_SOON(test, !bitmap_empty(pool->idle, 2));
+	EXPECT_SOON(test, fjq_next_id(pool->free, 2, 0) < 2);
 	stop_the_tick(pool);
 	for (int i = 0; i < 2; i++) {
 		unsigned long sleeps;
@@ -138,11 +138,10 @@ JOB_TEST(jobs_run_beside_a_worker_that_is_taken, .nr_workers = 2, NO_SPARES,
 	fjq_job_init(&job, &f.task, NULL);
 	for (int round = 0; round < rounds && !err; round++)
 		err = fjq_submit(fjq_pool_of(w), &job) ?: fjq_wait_timeout(&job, PATIENCE, &status);
-	fjq_cancel_wait(&job);
+	fjq_cancel_sync(&job);
 	KUNIT_EXPECT_EQ(test, err ?: status, 0);
 	KUNIT_EXPECT_EQ(test, counted(w, JOB), rounds + 1);
 	KUNIT_EXPECT_GE(test, counted(w, BLOCK), rounds);
-	KUNIT_EXPECT_EQ(test, atomic_read(&fjq_pool_of(w)->turns.blocked), 0);
 }
 
 /* rayon#642.  TASK_IDLE is what keeps a sleeper out of the load average. */
@@ -165,13 +164,12 @@ static void an_idle_pool_is_silent(struct kunit *test)
 
 static void spinning_ends_at_its_deadline(struct kunit *test)
 {
-	struct fjq_pool *pool = make_pool(test, ALONE);
 	u64 deadline = 0;
 
-	EXPECT_SOON(test, (deadline = 0, fjq_spin(pool, &deadline)));
+	EXPECT_SOON(test, (deadline = 0, fjq_spin(&deadline)));
 	KUNIT_EXPECT_LE(test, deadline, ktime_get_ns() + 100 * NSEC_PER_USEC);
 	udelay(200);
-	KUNIT_EXPECT_FALSE(test, fjq_spin(pool, &deadline));
+	KUNIT_EXPECT_FALSE(test, fjq_spin(&deadline));
 }
 
 static int rival_main(void *arg)
@@ -194,7 +192,7 @@ JOB_TEST(no_spinning_while_a_thread_wants_the_cpu, ALONE)
 	set_user_nice(rival, MAX_NICE);
 	preempt_disable();
 	wake_up_process(rival);
-	spun = fjq_spin(fjq_pool_of(w), &deadline);
+	spun = fjq_spin(&deadline);
 	preempt_enable();
 	KUNIT_EXPECT_FALSE(test, spun);
 	kthread_stop(rival);
@@ -203,19 +201,20 @@ JOB_TEST(no_spinning_while_a_thread_wants_the_cpu, ALONE)
 
 static void a_walk_meets_every_id_once_from_any_start(struct kunit *test)
 {
-	static const unsigned long ids[] = { 0x80000001, 0, ~0UL, 0x10 };
+	static const struct fjq_ids ids[] = { { 0x80000001 }, { 0 }, { 0xffffffff }, { 0x10 } };
 
-	for (unsigned int nr = 1; nr <= 4 * BITS_PER_LONG; nr += 17) {
+	for (unsigned int nr = 1; nr <= ARRAY_SIZE(ids) * FJQ_SHARD; nr += 9) {
 		for (unsigned int first = 0; first < nr; first++) {
-			unsigned long id, want = find_next_bit_wrap(ids, nr, first);
-			unsigned int met = 0;
+			unsigned int id, step = 0;
 
-			fjq_for_each_id_wrap(id, ids, nr, first) {
-				KUNIT_ASSERT_EQ(test, id, want);
-				want = find_next_bit_wrap(ids, nr, id + 1);
-				met++;
+			fjq_for_each_id(id, ids, nr, first) {
+				while (!fjq_id_test(ids, (first + step) % nr))
+					step++;
+				KUNIT_ASSERT_EQ(test, id, (first + step++) % nr);
 			}
-			KUNIT_ASSERT_EQ(test, met, bitmap_weight(ids, nr));
+			KUNIT_ASSERT_LE(test, step, nr);
+			for (; step < nr; step++)
+				KUNIT_ASSERT_FALSE(test, fjq_id_test(ids, (first + step) % nr));
 		}
 	}
 }

@@ -8,9 +8,6 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-/* GFP_KERNEL, and accounted if a program has lent the thread. */
-gfp_t fjq_gfp(struct fjq_worker *w);
-
 /* Calls for each thread, by default: enough for uneven items to balance. */
 #define FJQ_FOLD_CHUNKS		256
 /* Accumulators for each thread come to about this much at most. */

@@ -198,7 +198,8 @@ static struct fjq_runner *fjq_runner_create(struct fjq_loop_state *state)
 	if (data_race(state->ranges.next) == &state->ranges &&
 	    READ_ONCE(state->cursor) == state->nr_claimable)
 		return NULL;
-	runner = kzalloc_obj(*runner, GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	/* The loop waits for this thread, and memory reclaim may be waiting for the loop. */
+	runner = kzalloc_obj(*runner, GFP_NOWAIT | __GFP_NOWARN);
 	if (!runner)
 		return NULL;
 	fjq_runner_init(runner);

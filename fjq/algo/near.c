@@ -57,7 +57,7 @@ struct fjq_near *fjq_near_create(struct fjq_worker *w, const struct fjq_loop_sta
 
 	if (nr_online_nodes < 2 || nr_cells < 2)
 		return NULL;
-	near = kvzalloc(head + 2 * nr_cells * sizeof(u32), GFP_KERNEL | __GFP_NOWARN);
+	near = kvzalloc(head + 2 * nr_cells * sizeof(u32), fjq_gfp(w) | __GFP_NOWARN);
 	if (!near)
 		return NULL;
 	near->cell_units = cell_units;

@@ -195,5 +195,6 @@ int fjq_dev_init(void)
 void fjq_dev_exit(void)
 {
 	misc_deregister(&fjq_dev);
+	fjq_client_queues_wait();
 	fjq_pool_destroy(fjq_dev_pool);
 }

@@ -239,8 +239,8 @@ void fjq_client_abandon(struct fjq_client *client, fl_owner_t caller)
 static bool fjq_run_await(struct fjq_req *req)
 {
 	/* A job that its pool refused is finished, though the scheduler never saw it. */
-	if (fjq_req_caller_works(req))
-		return fjq_req_finished(req) || fjq_resumable_work(&req->work);
+	if (fjq_req_caller_works(req) && !fjq_req_finished(req) && !fjq_resumable_work(&req->work))
+		return false;
 	return !wait_event_interruptible(req->wait, fjq_req_finished(req));
 }
 

@@ -6,8 +6,6 @@
 #include <linux/kthread.h>
 #include <linux/slab.h>
 
-#include "../../fjq/sched/base/deque.h"
-#include "../../fjq/sched/base/ids.h"
 #include "torture.h"
 
 #define MAX_BURST	6
@@ -102,7 +100,7 @@ static void run_finish(struct driver *d, struct run *run)
 	} else if (run->ending == CANCEL) {
 		udelay(roll(&d->random, 300));
 		WRITE_ONCE(run->trial.may_cancel, true);
-		status = fjq_cancel_wait(&run->job);
+		status = fjq_cancel_sync(&run->job);
 	} else {
 		status = fjq_wait(&run->job);
 	}
@@ -140,21 +138,20 @@ static void arena_init(struct arena *arena, u32 *random)
 	*arena = (struct arena) {
 		.pool = WARN_ON(IS_ERR(pool)) ? NULL : pool,
 		.pipelines = !roll(random, 3),
-		.reserve = attrs.max_spares > 2,
+		.elastic = !attrs.max_spares,
 	};
 }
 
-/* No thread has a turn, looks for work or is in use as a spare. */
+/* No thread has a seat, looks for work or is in use as a spare, and no count has drifted. */
 static bool at_rest(struct fjq_pool *pool)
 {
-	unsigned int busy = 0, nr_ids = fjq_nr_ids(pool);
+	unsigned int busy = READ_ONCE(pool->spares.busy), nr_ids = fjq_nr_ids(pool);
 
-	raw_spin_lock_irq(&pool->lock);
-	for (int use = 0; use < FJQ_NR_USES; use++)
-		busy |= pool->spares.busy[use];
-	raw_spin_unlock_irq(&pool->lock);
-	return !busy && !atomic_read(&pool->turns.held) && !atomic_read(&pool->turns.blocked) &&
-	       !READ_ONCE(pool->turns.nr_waiting) && fjq_next_id(pool->active, nr_ids, 0) >= nr_ids;
+	for (struct fjq_seat *seat = pool->seats; seat < pool->seats + pool->nr_seats; seat++)
+		busy |= READ_ONCE(seat->nr_running) | READ_ONCE(seat->nr_long) |
+			READ_ONCE(seat->nr_holding) | !fjq_peek_empty(&seat->asleep);
+	return !busy && !atomic_read(&pool->nr_long_thieves) &&
+	       fjq_next_id(pool->active, nr_ids, 0) >= nr_ids;
 }
 
 /* The pool has no work left.  It comes to rest, and every fork was taken exactly once. */
@@ -175,7 +172,8 @@ static void verify_at_rest(struct arena *arena)
 	for (unsigned int id = 0; id < fjq_nr_ids(pool); id++) {
 		struct fjq_thread *t = pool->threads[id];
 
-		VERIFY(0, fjq_deque_empty(t) && !READ_ONCE(t->joining) && !READ_ONCE(t->block_depth));
+		VERIFY(0, fjq_deque_empty(t) && !READ_ONCE(t->joining) &&
+			  !READ_ONCE(t->own_shift.block_depth));
 	}
 }
 
@@ -183,7 +181,7 @@ int driver_main(void *number)
 {
 	struct driver d = { .random = (seed * NR_ARENAS + (long)number) * 2654435761U | 1 };
 
-	d.arenas[0] = (struct arena) { .pipelines = true, .reserve = true };
+	d.arenas[0] = (struct arena) { .pipelines = true, .elastic = true };
 	while (!kthread_should_stop()) {
 		d.log_size = 12 + roll(&d.random, log_size - 11);
 		for (int i = 1; i < NR_ARENAS; i++)

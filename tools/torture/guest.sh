@@ -34,7 +34,7 @@ spell() {
 	echo "<2>fjq_torture: seed=$seed" >/dev/kmsg
 	insmod fjq_torture.ko seed="$seed" log_size="$log_size"
 	while now=$(date +%s) && [ "$now" -lt $until ] && [ "$now" -lt $end ]; do
-		fjqctl verity data >digest &
+		fjqctl verity --kernel-threads data >digest &
 		flip_cpus
 		suspend_briefly
 		wait $!

@@ -5,8 +5,7 @@
 
 /*
  * A wait without a time-out must be sure to end.  One of the pool's own threads runs the job
- * itself.  Any other waiter needs a spare from the pool's reserve, and that has a limit.  So
- * the jobs which may occupy the reserve, those that tasks submit, do not count on it in turn.
+ * itself.  Any other waiter needs a spare, which only the default cap is sure to allow.
  */
 static bool sure_to_run(struct fjq_worker *w, const struct node *node, const struct node *child)
 {
@@ -14,7 +13,7 @@ static bool sure_to_run(struct fjq_worker *w, const struct node *node, const str
 
 	if (child->arena == node->arena && first->pool == fjq_pool_of(w) && first->kind != FJQ_CALLER)
 		return true;
-	return child->arena->reserve && !node->jobs;
+	return child->arena->elastic;
 }
 
 static int wait_or_cancel(struct node *node, struct fjq_job *job, unsigned int ms)
@@ -24,7 +23,7 @@ static int wait_or_cancel(struct node *node, struct fjq_job *job, unsigned int m
 	if (!fjq_wait_timeout(job, msecs_to_jiffies(ms), &status))
 		return status;
 	WRITE_ONCE(node->trial->may_cancel, true);
-	return fjq_cancel_wait(job);
+	return fjq_cancel_sync(job);
 }
 
 void run_job(struct fjq_worker *w, struct node *node)

@@ -4,7 +4,7 @@
 
 #include <linux/fjq.h>
 
-#include "../../fjq/sched/base/thread.h"
+#include "../../fjq/sched/fork/fork.h"
 
 /* A pool, and what its counters must come to. */
 struct arena {

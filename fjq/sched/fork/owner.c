@@ -275,8 +275,11 @@ struct fjq_pool *fjq_pool_of(struct fjq_worker *w)
 }
 EXPORT_SYMBOL_GPL(fjq_pool_of);
 
-/* For what the algorithms allocate: on a program's threads, that is charged to the program. */
+/*
+ * For memory that an algorithm can do without.  On a program's threads it is charged to the
+ * program, and a task that reclaim may be waiting for does not wait for reclaim.
+ */
 gfp_t fjq_gfp(struct fjq_worker *w)
 {
-	return fjq_pool_gfp(fjq_pool_of(w));
+	return fjq_thread_of(w)->scope->for_reclaim ? GFP_NOWAIT : fjq_pool_gfp(fjq_pool_of(w));
 }

@@ -204,7 +204,7 @@ void fjq_lane_start(struct fjq_lane *lane, struct fjq_work *work, struct fjq_run
 	atomic_long_xchg(&work->state, 0);
 }
 
-static bool fjq_lane_has_older(const struct fjq_lane *lane, u32 epoch)
+static bool fjq_lane_has_older(struct fjq_lane *lane, u32 epoch)
 {
 	struct fjq_work *plain = list_first_entry_or_null(&lane->items, struct fjq_work, node);
 	struct fjq_work *awaited = list_first_entry_or_null(&lane->awaited, struct fjq_work, node);

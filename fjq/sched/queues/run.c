@@ -67,13 +67,14 @@ static void fjq_run_job(struct fjq_thread *t, struct fjq_run *run)
 	}
 	fjq_count(t, FJQ_STAT_JOB);
 	job->scope.run = run;
+	job->scope.for_reclaim = run->lane->queue->rescuer;
 	fjq_job_complete(job, run, fjq_run_root(t, job->root, job->memalloc));
 }
 
 /* Not inlined, so that a job does not pay for this frame. */
 static noinline void fjq_run_work(struct fjq_thread *t, struct fjq_run *run)
 {
-	struct fjq_scope scope = { .run = run };
+	struct fjq_scope scope = { .run = run, .for_reclaim = run->lane->queue->rescuer };
 	struct fjq_debug_state before;
 	struct fjq_outer outer;
 

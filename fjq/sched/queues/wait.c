@@ -102,7 +102,7 @@ static long fjq_wait_in_task(struct fjq_thread *t, struct fjq_job *job, unsigned
 
 	/* A task may do nothing but submit and wait, so this counts as a poll. */
 	fjq_poll(&t->w);
-	if (t->scope->run && t->scope->run->lane->queue->flags & FJQ_QUEUE_RECLAIM)
+	if (t->scope->for_reclaim)
 		fjq_job_check_reclaim(job);
 	for (unsigned int tries = 0;; tries++) {
 		long slice = tries < 2 ? min_t(long, timeout, FJQ_WAIT_RECHECK) : timeout;

@@ -256,15 +256,18 @@ int fjq_place_start(struct fjq_pool *pool)
 {
 	int err;
 
+	/* A callback may come at once, and must find some CPU online. */
+	cpumask_copy(pool->place.online, cpu_online_mask);
+	err = cpuhp_state_add_instance_nocalls(fjq_hotplug_state, &pool->place.hotplug_node);
+	if (err)
+		return err;
 	cpus_read_lock();
 	mutex_lock(&pool->mutex);
 	cpumask_copy(pool->place.online, cpu_online_mask);
 	fjq_pool_place(pool);
 	mutex_unlock(&pool->mutex);
-	err = cpuhp_state_add_instance_nocalls_cpuslocked(fjq_hotplug_state,
-							  &pool->place.hotplug_node);
 	cpus_read_unlock();
-	return err;
+	return 0;
 }
 
 void fjq_place_stop(struct fjq_pool *pool)

@@ -31,6 +31,7 @@ struct fjq_scope {
 	bool cancelled;
 	bool detached;			/* it is not cancelled with @parent */
 	bool is_job;			/* it is cancelled with @pool */
+	bool for_reclaim;		/* memory reclaim may be waiting for it */
 	atomic_t error;			/* why it was aborted, or a typed task did not run */
 	struct fjq_pool *pool;		/* a job's; or that of the task that made this invoke */
 	const struct fjq_run *run;	/* of the job or work item that waits for it, or NULL */

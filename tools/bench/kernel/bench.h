@@ -98,5 +98,11 @@ void bench_pools(struct seq_file *m, long unused);
 void bench_compress(struct seq_file *m, long slow);
 void bench_walk(struct seq_file *m, long fetch_us);
 void bench_scrub(struct seq_file *m, long one_node);
+void bench_list(struct seq_file *m, long unused);
+void bench_xarray(struct seq_file *m, long unused);
+void bench_scatterlist(struct seq_file *m, long unused);
+void bench_spikes(struct seq_file *m, long unused);
+void bench_slow_source(struct seq_file *m, long us);
+void bench_slow_sort(struct seq_file *m, long unused);
 
 #endif /* _BENCH_H */
