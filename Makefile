@@ -54,6 +54,14 @@ test-intree:				## padata and XFS on built-in fjq, beside the unpatched kernel
 	@tools/vm/setup guest kernel intree
 	@tools/intree/run
 
+test-paths:				## squashfs, fs-verity, dm-verity and dm-crypt on fjq, under UML
+	@tools/vm/setup guest kernel intree
+	@tools/intree/paths
+
+test-paths-kasan:			## the same under KASAN and lockdep, on virtio disks
+	@tools/vm/setup guest kernel intree
+	@tools/intree/paths kasan
+
 test-install:				## the packages and "make install", in a Debian guest
 	@tools/vm/setup guest deb install
 	@tools/packaging/test
@@ -88,7 +96,7 @@ coverage:				## which lines of fjq/ the tests run
 	@tools/checks/coverage
 
 bench:					## measure beside the peers, into .build/bench
-	@tools/vm/setup guest kernel bench
+	@tools/vm/setup guest kernel bench intree
 	@tools/bench/run $(PARTS)
 
 docs:					## the manual, in .build/html
@@ -108,5 +116,5 @@ help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 .PHONY: all module tools demo test test-debug test-x86 test-disk test-compat test-faults \
-	test-bpf test-intree test-install test-ports lint models torture fuzz mutants coverage bench \
-	docs deb clean help
+	test-bpf test-intree test-paths test-paths-kasan test-install test-ports lint models \
+	torture fuzz mutants coverage bench docs deb clean help

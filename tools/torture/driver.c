@@ -123,7 +123,7 @@ static void burst(struct driver *d)
 
 static void arena_init(struct arena *arena, u32 *random)
 {
-	static const int spares[] = { FJQ_NO_SPARES, 2, 30, FJQ_DEFAULT_SPARES };
+	static const int spares[] = { FJQ_NO_SPARES, 2, 30, 0 };
 	struct fjq_pool_attrs attrs = { };
 	struct fjq_pool *pool;
 

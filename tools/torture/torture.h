@@ -11,7 +11,7 @@ struct arena {
 	struct fjq_pool *pool;		/* NULL: the common pool, which is not ours to count */
 	atomic_long_t forks;
 	bool pipelines;			/* may run here, although we cannot count their forks */
-	bool reserve;			/* it keeps spares back for jobs that tasks wait for */
+	bool elastic;			/* it has the default cap, so an awaited job gets a thread */
 };
 
 #define NR_ARENAS	3
