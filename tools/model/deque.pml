@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * fjq/sched/base/deque.c and <linux/fjq/inline.h>: an owner that makes FORKS forks,
+ * fjq/sched/fork/deque.c and <linux/fjq/inline.h>: an owner that makes FORKS forks,
  * polls, and joins in any order, while two thieves force its private list at any
  * time.  It has TASKS tasks, and forks a joined one again.  The model checks that
  *

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * fjq/sched/base/ring.c, under sequential consistency: an owner that makes PUSHES
+ * fjq/sched/fork/ring.c, under sequential consistency: an owner that makes PUSHES
  * pushes among any number of takes, and two thieves.  It checks that
  *
  *  - only a queued task is taken, so none runs twice;
  *  - a removal or a pop that fails has left nothing behind, so none is lost;
- *  - tasks are stolen oldest first, but for those that the owner is hiding.
+ *  - tasks are stolen oldest first, but for those that the owner is hiding or has moved.
  *
  * Indices are bytes that start just short of wrapping.  A finished task is pushed
  * again, so stale slots can name live tasks.  A thief's veto is left out.
+ * A removal searches for its task, where the C code has task->index.  It may always fill
+ * the gap with the newest task, as the C code does when many would have to slide.
  * With FORCED any task may spill although there is room, as those do that a thief
  * publishes for the owner.  deque.pml shows that the owner keeps out meanwhile.
  *
@@ -18,6 +20,7 @@
  * pass: -DCAPACITY=0 -DPUSHES=4
  * fail: -DCAPACITY=4 -DPUSHES=5 -DBUG_LOOK_BEFORE_LOWERING
  * fail: -DCAPACITY=4 -DPUSHES=5 -DBUG_RAISE_BEFORE_SLIDING
+ * fail: -DCAPACITY=4 -DPUSHES=5 -DBUG_GAP_LEFT_OPEN
  * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_NO_RACE_FOR_OLDEST
  * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_OVERFILL
  * fail: -DCAPACITY=2 -DPUSHES=5 -DBUG_PUSH_PAST_SPILL
@@ -121,6 +124,21 @@ inline push()
 #define OUT_OF_REACH	BEFORE(base, index)
 #endif
 
+#define NEWEST		SLOT(old_top + 255)
+
+/* The newest task becomes older than the others that are hidden in the slots. */
+inline move_newest()
+{
+#ifndef BUG_GAP_LEFT_OPEN
+	SLOT(index) = NEWEST;
+#endif
+	for (k : 1 .. PUSHES) {
+		older[k] = older[k] | (older[NEWEST] & hiding & BIT(k) -> BIT(NEWEST) : 0)
+	};
+	older[NEWEST] = older[NEWEST] & ~hiding;
+	index = PLUS(old_top, 255)
+}
+
 /* fjq_ring_fence_off(), and then the slide or fjq_ring_settle(). */
 inline take_index()
 {
@@ -143,6 +161,7 @@ inline take_index()
 			SLOT(index) = SLOT(index + 1);
 			index = PLUS(index, 1)
 		   }
+		:: d_step { ((old_top - index) & 255) > 2 -> move_newest() }
 		:: atomic { PLUS(index, 1) == old_top -> top = index; hiding = 0 };
 			break
 		od

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * fjq/sched/base/wake.c: a caller that makes FORKS forks and joins none, JOBS
- * submissions, and two workers, which may stay in what they run for ever.  It checks
- * that, once nothing more can happen, no work is queued while a worker is idle.
+ * fjq/sched/fork/offer.c and queues/inbox.c: a caller that makes FORKS forks and joins
+ * none, JOBS submissions to the first of two seats, and those seats' workers, which may stay
+ * in what they run for ever.  It checks that, once nothing more can happen, no work is queued
+ * while a worker is idle.
  *
  * The tick makes up for nearly any lost wake-up, and so would hide it.  Hence two modes:
  *
  * TICK=0	There is no tick, and every access is a step, in sequential consistency.
- *		So the offering bit, the doorbell and the rescans must suffice.
+ *		Every submission shares its inbox.  So the offering bit, the doorbell and
+ *		the refills must suffice.
  * TICK=1	What relies on the tick is added.  A fork stays invisible until the caller's
- *		next barrier, or until it drains.  Forks may be lazy, and a waker may pass
- *		over a worker whose CPU a caller is using.  The caller may sleep, so the
- *		tick stops and starts.  To keep the search small, a rescan is one step.
+ *		next barrier, or until it drains.  Forks may be lazy, an inbox may stay
+ *		unshared, and a waker may pass over any seat.  The caller may sleep, so the
+ *		tick stops and starts.  To keep the search small, a refill is one step.
  *
- * Left out are spares and waits for a turn (see threads.pml), how a task gets from the
+ * Left out are spares and long threads (see threads.pml), how a task gets from the
  * private list to a thief (see deque.pml), sleeping joins, and forks by the workers.
  *
  * pass: -DTICK=0 -DFORKS=3 -DJOBS=0
@@ -23,14 +25,13 @@
  * pass: -DTICK=1 -DFORKS=1 -DJOBS=1
  * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_NO_SECOND_LOOK
  * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_OFFER_BEFORE_CLEARING
- * fail: -DTICK=0 -DFORKS=0 -DJOBS=1 -DBUG_REST_WITHOUT_RESCAN
- * fail: -DTICK=0 -DFORKS=3 -DJOBS=0 -DBUG_STEAL_WITHOUT_RESCAN
+ * fail: -DTICK=0 -DFORKS=0 -DJOBS=1 -DBUG_REST_WITHOUT_REFILL
+ * fail: -DTICK=0 -DFORKS=3 -DJOBS=0 -DBUG_THIEF_WAKES_NOBODY
  * fail: -DTICK=1 -DFORKS=2 -DJOBS=0 -DBUG_TICK_OFFERS_NOTHING
  * fail: -DTICK=1 -DFORKS=2 -DJOBS=0 -DBUG_TICK_IGNORES_RUNNABLE
+ * fail: -DTICK=1 -DFORKS=0 -DJOBS=2 -DBUG_TICK_SHARES_NOTHING
  * fail: -DTICK=1 -DFORKS=1 -DJOBS=0 -DBUG_ONE_TICK
  */
-
-#define WORKERS		2
 
 #ifdef BUG_ONE_TICK
 #define TICKS		1
@@ -44,13 +45,8 @@
 #define STEP
 #endif
 
-/* enum fjq_found */
-#define NONE		0
-#define SOON		1
-#define ONE		2
-
-byte idle;			/* pool->idle */
-byte held = WORKERS;		/* pool->turns.held: the workers start awake */
+byte idle;			/* pool->free, as bits 1 and 2: the workers start awake */
+bool shared;			/* the first seat's bit in pool->backlogs */
 bool offering;			/* the caller's bit */
 bool doorbell = true;		/* the caller's FJQ_BELL_THIEF */
 byte tasks, jobs;		/* queued, and visible */
@@ -104,50 +100,44 @@ inline tasks_offered()
 	fi
 }
 
-/* Sets @found.  Callers come and go, so any worker's CPU may be in use at any time. */
-inline wake_idle_worker(free_cpu_only)
+/* fjq_seat_wake() */
+inline seat_wake(seat)
 {
 	atomic {
 		if
-		:: (idle & 1) != 0 -> idle = idle & 2; held++; found = ONE
-		:: (idle & 2) != 0 -> idle = idle & 1; held++; found = ONE
-		:: idle != 0 && TICK && free_cpu_only -> found = SOON
-		:: idle == 0
+		:: (idle & seat) != 0 -> idle = idle & ~seat; tick_request()
+		:: else
 		fi;
 		offered = false
 	}
 }
 
-/* fjq_pass_turn(), if a turn is free.  Sets @found. */
-inline pass_free_turn(polite)
+/* fjq_wake_one().  Sets @woken.  Callers come and go, so any seat's CPU may be in use. */
+inline wake_one(spare_callers)
 {
-	if
-	:: held < WORKERS ->
+	atomic {
 		if
-		:: jobs > 0 -> wake_idle_worker(polite)
-		:: else
-		fi;
-		if
-		:: found == NONE -> tasks_offered()
-		:: else
-		fi;
-		if
-		:: offered -> wake_idle_worker(polite)
-		:: else
-		fi
-	:: else
-	fi
-}
-
-inline rescan(politely)
-{
-	STEP {
-		pass_free_turn(politely);
-		if
-		:: atomic { found != NONE -> found = NONE; tick_request() }
-		:: found == NONE
+		:: (idle & 1) != 0 -> seat_wake(1); woken = true
+		:: (idle & 2) != 0 -> seat_wake(2); woken = true
+		:: idle == 0 || (TICK && spare_callers) -> offered = false
 		fi
 	}
+}
+
+#define SEES_JOBS(seat)	(jobs > 0 && (seat == 1 || shared))
+
+/* fjq_seat_refill() */
+inline seat_refill(seat)
+{
+	if
+	:: SEES_JOBS(seat) -> seat_wake(seat)
+	:: else ->
+		tasks_offered();
+		if
+		:: offered -> seat_wake(seat)
+		:: else
+		fi
+	fi
 }
 
 inline doorbell_answer()
@@ -160,14 +150,14 @@ inline doorbell_answer()
 	atomic { unseen == 0 -> doorbell = false };
 	offering = true;
 #endif
-	STEP { pass_free_turn(true) };
-	atomic { doorbell = (doorbell || found == ONE); found = NONE }
+	wake_one(true);
+	atomic { doorbell = (doorbell || woken); woken = false }
 }
 
 active proctype caller()
 {
-	byte forks, found;
-	bool offered;
+	byte forks;
+	bool offered, woken;
 
 	do
 #if TICK
@@ -192,40 +182,57 @@ active proctype caller()
 }
 
 #if JOBS
+/* fjq_inbox_add(), and fjq_inbox_recruit() */
 active [JOBS] proctype submitter()
 {
-	byte found;
-	bool offered;
+	bool offered, woken, share;
 
-	jobs++;
-	rescan(false);
-	tick_request()
+	atomic {
+		jobs++;
+		tick_request();
+		if
+		:: true -> seat_wake(1); share = true
+#if TICK
+		:: true -> seat_wake(1)
+		:: share = true		/* its CPU is crowded */
+#endif
+		fi;
+		shared = (shared || share)
+	};
+	if
+	:: share -> atomic { wake_one(false); woken = false; share = false }
+	:: else
+	fi
 }
 #endif
 
 proctype worker(byte self)
 {
-	byte found;
-	bool offered;
+	bool offered, woken;
 
-	/* fjq_run_next_job() */
+	/* fjq_inbox_serve() */
 look:	if
-	:: atomic { jobs > 0 -> jobs-- };
-		if
-		:: jobs > 0 -> rescan(false)
-		:: else
-		fi;
+	:: atomic { SEES_JOBS(self) -> jobs--; shared = (shared && jobs > 0) };
 		goto run_it
-	:: jobs == 0
+	:: !SEES_JOBS(self)
 	fi;
 
-	/* fjq_run_next_task() */
+	/* fjq_steal(), and fjq_run_found() */
 	if
 	:: offering ->
 		if
 		:: atomic { tasks > 0 -> tasks-- };
-#ifndef BUG_STEAL_WITHOUT_RESCAN
-			rescan(true);
+#ifndef BUG_THIEF_WAKES_NOBODY
+			STEP {
+				if
+				:: idle != 0 -> tasks_offered()
+				:: else
+				fi;
+				if
+				:: offered -> atomic { wake_one(true); woken = false }
+				:: else
+				fi
+			};
 #endif
 			goto run_it
 		:: tasks == 0 -> STEP { still_offering(); offered = false }
@@ -233,14 +240,13 @@ look:	if
 	:: else
 	fi;
 
-	/* It spins, or goes on to fjq_worker_rest(). */
+	/* It spins, or goes on to fjq_rest(). */
 	if
 	:: true -> goto look
 	:: idle = idle | self
 	fi;
-	held--;
-#ifndef BUG_REST_WITHOUT_RESCAN
-	rescan(false);
+#ifndef BUG_REST_WITHOUT_REFILL
+	STEP { seat_refill(self) };
 #endif
 end_idle:
 	(idle & self) == 0;
@@ -259,13 +265,16 @@ run_it:	if
 #define ANY_RUNNABLE	(caller_active && !caller_asleep)
 #endif
 
-#define TICK_SEES_WORK	(jobs > 0 || (caller_active && tasks > 0))
+#ifdef BUG_TICK_SHARES_NOTHING
+#define TICK_SEES_JOBS	(jobs > 0 && (idle & 1) != 0)
+#else
+#define TICK_SEES_JOBS	(jobs > 0)
+#endif
 
 /* fjq_tick().  A runnable worker would keep it going too, which is not counted on here. */
 active proctype tick()
 {
-	byte found;
-	bool offered;
+	bool offered, woken;
 
 end:	do
 	:: atomic {
@@ -274,16 +283,19 @@ end:	do
 #ifndef BUG_TICK_OFFERS_NOTHING
 		offering = (offering || (caller_active && tasks > 0));
 #endif
-		pass_free_turn(false);
-		/* A tick that never stops must not go on passing work over. */
-		assert(found == ONE || held >= WORKERS || !TICK_SEES_WORK);
-		tasks_offered();
 		if
-		:: found != NONE || ANY_RUNNABLE || jobs > 0 || offered -> tick_request()
+		:: TICK_SEES_JOBS -> tick_request(); seat_wake(1); shared = true; wake_one(false)
 		:: else
 		fi;
-		found = NONE;
-		offered = false
+		if
+		:: offering && tasks > 0 -> tick_request(); wake_one(false)
+		:: else
+		fi;
+		if
+		:: ANY_RUNNABLE -> tick_request()
+		:: else
+		fi;
+		woken = false
 	   };
 		ticks_left--
 	od
