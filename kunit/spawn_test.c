@@ -39,10 +39,12 @@ static int locking_drop(struct fjq_worker *w, struct fjq_group *group, void *unu
 static int flood_under_mutex(struct fjq_worker *w, struct fjq_group *group, void *unused)
 {
 	struct flood *f = flood_of(group);
+	/* Its tasks may fill a 32nd of the memory. */
+	unsigned long most = totalram_pages() / 32 * PAGE_SIZE / sizeof(struct fjq_completer);
 	int err = 0;
 
 	mutex_lock(&f->mutex);
-	while (f->spawned <= MOST_BACKLOG && !err) {
+	while (f->spawned <= most && !err) {
 		err = fjq_spawn(w, group, locking_drop, NULL, 0);
 		f->spawned += !err;
 	}

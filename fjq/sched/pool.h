@@ -51,7 +51,7 @@ struct fjq_chain {
 	u16 stacks;			/* threads that wait, one for the next, above this one */
 	bool overdraft;			/* one of them was let past the cap */
 	bool rescued;			/* one of them is the kworker of fork/handoff.c */
-};
+} __aligned(4);
 
 enum fjq_state {
 	FJQ_AWAY,			/* it has no seat, and cannot be called to one */
@@ -83,6 +83,7 @@ struct fjq_shift {
 	struct list_head node;		/* S: in one of the seat's two lists, or else empty */
 	struct fjq_pace *pace;		/* OR: of what it runs; it is reset under S */
 	struct fjq_pace *long_pace;	/* S: that, when it turned long */
+	bool arrived;			/* H: it has had a CPU since it was called */
 	u32 age_us;			/* S: time that it has been runnable in what it runs */
 	u32 cpu_us;			/* S: and on a CPU */
 	u32 hold_us;			/* S: it holds @long_pace until that CPU time, or 0 */
@@ -224,7 +225,8 @@ struct fjq_spares {
 	unsigned long refused;		/* LR: jiffies when work that has started got none */
 	struct list_head idle;		/* L: the most recently used first */
 	struct list_head retired;	/* M: without a kthread */
-	wait_queue_head_t wait;		/* hand-offs that have no spare yet */
+	atomic_t nr_waiting;		/* A: hand-offs that have no spare yet, */
+	wait_queue_head_t wait;		/* which sleep here */
 	struct work_struct grow;
 	struct delayed_work shrink;
 };

@@ -118,8 +118,12 @@ int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root)
 	task->status = -EOVERFLOW;
 	WRITE_ONCE(task->state, 0);
 	fjq_link(t, task);
-	/* The memory reserves are for a few threads, and making a spare needs memory. */
-	if (!(handoff.flags & PF_MEMALLOC) && handoff.chain.stacks++ < READ_ONCE(t->pool->spares.max))
+	/*
+	 * The memory reserves are for a few threads, and making a spare needs memory.  The default
+	 * cap stretches for load, but not for one chain that outgrows it.
+	 */
+	if (!(handoff.flags & PF_MEMALLOC) &&
+	    (handoff.chain.stacks++ < FJQ_DEFAULT_SPARES || !READ_ONCE(t->pool->spares.elastic)))
 		spare = fjq_spare_await(t->pool, handoff.chain.overdraft, may_rescue);
 	if (spare) {
 		handoff.chain.overdraft |= !!spare->own_shift.only;

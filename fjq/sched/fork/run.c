@@ -69,17 +69,12 @@ void fjq_run_own(struct fjq_thread *t, struct fjq_task *task)
 		self->flags &= ~added;
 }
 
-/* @t's deque is empty. */
-void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task)
+static void fjq_run_claimed(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task)
 {
 	unsigned int memalloc = fjq_task_memalloc(task);
 	struct fjq_outer outer;
 	int status;
 
-	if (task->state & FJQ_TASK_COMPLETER) {
-		fjq_tree_work(t, task, true);
-		return;
-	}
 	fjq_task_claim(t, victim, task);
 	t->nr_claimed++;
 	fjq_scope_enter(t, task->scope, task->fn, memalloc, &outer);
@@ -88,4 +83,18 @@ void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_
 	fjq_scope_leave(t, &outer);
 	t->nr_claimed--;
 	fjq_task_finish(victim, task, status);
+}
+
+/* @t's deque is empty.  Whoever waits for @victim waits for this task too. */
+void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task)
+{
+	struct fjq_chain chain = t->chain;
+
+	WRITE_ONCE(t->chain.overdraft, chain.overdraft || READ_ONCE(victim->chain.overdraft));
+	WRITE_ONCE(t->chain.rescued, chain.rescued || READ_ONCE(victim->chain.rescued));
+	if (task->state & FJQ_TASK_COMPLETER)
+		fjq_tree_work(t, task, true);
+	else
+		fjq_run_claimed(t, victim, task);
+	WRITE_ONCE(t->chain, chain);
 }

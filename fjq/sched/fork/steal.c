@@ -52,7 +52,7 @@ static void fjq_run_found(struct fjq_thread *t, struct fjq_thread *victim, struc
 		}
 	}
 	/* The victim will wait for a task that it joins, as it would after a hand-off. */
-	if (!(task->state & FJQ_TASK_COMPLETER))
+	if (t->kind == FJQ_SPARE && !(task->state & FJQ_TASK_COMPLETER))
 		WRITE_ONCE(t->chain.stacks, READ_ONCE(victim->chain.stacks) + 1);
 	fjq_run_stolen(t, victim, task);
 	WRITE_ONCE(t->chain.stacks, stacks);

@@ -91,6 +91,7 @@ void fjq_serve(struct fjq_thread *t)
 	u64 deadline = 0;
 
 	shift->switches = READ_ONCE(t->owner)->nvcsw;
+	WRITE_ONCE(shift->arrived, true);
 	fjq_inbox_arrive(shift->seat);
 	while (!fjq_must_leave(t)) {
 		enum fjq_ran ran = fjq_run_next(t, &spin);

@@ -16,6 +16,8 @@ void fjq_check_reclaim(const struct fjq_queue *target)
 {
 	const struct fjq_run *run = fjq_current_run();
 
+	WARN_ONCE(current->flags & PF_MEMALLOC && !target->rescuer,
+		  "fjq: memory reclaim waits for %s, which is not a reclaim queue\n", target->name);
 	WARN_ONCE(run && run->lane->queue->flags & ~target->flags & FJQ_QUEUE_RECLAIM,
 		  "fjq: reclaim queue %s waits for %s, which is not one\n", run->lane->queue->name,
 		  target->name);
@@ -26,9 +28,11 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling)
 {
 	const struct fjq_run *run = fjq_current_run();
 	struct fjq_work_waiter waiter = { };
+	struct fjq_queue *queue;
 	struct fjq_thread *t;
 	struct fjq_lane *lane;
 	unsigned long flags;
+	bool behind = false;
 
 	might_sleep();
 	if (WARN(run && run->work == work && run->id == READ_ONCE(work->last_run),
@@ -43,13 +47,20 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling)
 	lane = fjq_work_lock(work, &flags);
 	if (lane) {
 		__acquire(&lane->seat->lock);
-		waiter.next = work->waiters;
-		work->waiters = &waiter;
+		queue = lane->queue;
+		behind = run && run->lane == lane && queue->max_active == 1;
+		if (!behind) {
+			waiter.next = work->waiters;
+			work->waiters = &waiter;
+		}
 		raw_spin_unlock_irqrestore(&lane->seat->lock, flags);
-		fjq_check_reclaim(lane->queue);
+	} else {
+		queue = fjq_running_watch(work, &waiter);
 	}
+	if (queue && !cancelling)
+		fjq_check_reclaim(queue);
 	rcu_read_unlock();
-	if (!lane && !fjq_running_watch(work, &waiter))
+	if (!queue || WARN(behind, "fjq: a work item waits for itself: its queue is ordered\n"))
 		return false;
 	t = fjq_wait_begin();
 	wait_for_completion_state(&waiter.done, TASK_IDLE);
@@ -96,7 +107,7 @@ EXPORT_SYMBOL_GPL(fjq_queue_flush);
 
 /**
  * fjq_queue_drain() - drain_workqueue()
- * @queue: from fjq_queue_create()
+ * @queue: NULL for the common pool's own, which other modules may keep busy for ever
  *
  * Waits until it is empty, and so for the items that its items queue too.
  *
@@ -104,7 +115,8 @@ EXPORT_SYMBOL_GPL(fjq_queue_flush);
  */
 void fjq_queue_drain(struct fjq_queue *queue)
 {
-	while (__fjq_queue_flush(queue) && !fjq_queue_idle(queue))
+	queue = queue ?: fjq_pool_or_common(NULL)->queue;
+	while (queue && __fjq_queue_flush(queue) && !fjq_queue_idle(queue))
 		cond_resched();
 }
 EXPORT_SYMBOL_GPL(fjq_queue_drain);
@@ -180,21 +192,27 @@ int fjq_pool_quiesce(struct fjq_pool *pool, unsigned long timeout)
 }
 EXPORT_SYMBOL_GPL(fjq_pool_quiesce);
 
-/* Refuse all further jobs, and with @cancel, cancel those that were accepted. */
-void fjq_pool_close(struct fjq_pool *pool, bool cancel)
+/* Of the threads that wait for room in @pool, release those whose jobs will not be accepted. */
+void fjq_pool_turn_away(struct fjq_pool *pool)
 {
 	struct fjq_lane *lane = pool->queue->only_lane;
 
+	if (lane) {
+		raw_spin_lock_irq(&lane->seat->lock);
+		fjq_lane_admit(lane, true);
+		raw_spin_unlock_irq(&lane->seat->lock);
+	}
+}
+
+/* Refuse all further jobs, and with @cancel, cancel those that were accepted. */
+void fjq_pool_close(struct fjq_pool *pool, bool cancel)
+{
 	WRITE_ONCE(pool->closed, true);
 	if (cancel) {
 		WRITE_ONCE(pool->cancelled, true);
 		fjq_raise_floors(pool);
 	}
-	if (lane) {
-		raw_spin_lock_irq(&lane->seat->lock);
-		fjq_lane_admit(lane);
-		raw_spin_unlock_irq(&lane->seat->lock);
-	}
+	fjq_pool_turn_away(pool);
 }
 
 /**

@@ -15,18 +15,24 @@ static LIST_HEAD(fjq_freezable);		/* these three: fjq_freezer_mutex */
 static struct task_struct *fjq_freezer;
 static bool fjq_frozen;
 
-/* Returns true if an item is running. */
+/*
+ * Returns true if an item is running or may yet start.  As on a workqueue, those that were queued
+ * within the limit before the freeze do run, since a flush of one must not wait for the thaw.
+ */
 static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 {
-	bool busy = false;
+	bool begins = frozen && !queue->frozen, busy = false;
 
 	WRITE_ONCE(queue->frozen, frozen);
 	for (unsigned int id = 0; id < queue->pool->nr_seats; id++) {
 		struct fjq_lane *lane = &queue->lanes[id];
 
 		raw_spin_lock_irq(&lane->seat->lock);
+		if (begins)
+			lane->before_frost = min(lane->nr_queued, queue->lane_limit -
+						 min(lane->nr_active, queue->lane_limit));
 		fjq_lane_update(lane);
-		busy |= lane->nr_active;
+		busy |= lane->nr_active || lane->before_frost;
 		if (!list_empty(&lane->node))
 			fjq_tick_request(queue->pool, id);
 		raw_spin_unlock_irq(&lane->seat->lock);

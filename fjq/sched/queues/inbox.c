@@ -67,7 +67,7 @@ bool fjq_seat_refill(struct fjq_seat *seat)
 	struct fjq_pool *pool = seat->pool;
 	unsigned int id;
 
-	/* IDLE: pairs with the barriers in fjq_offer() and fjq_inbox_share(). */
+	/* IDLE: pairs with the barriers in fjq_offer() and fjq_inbox_recruit(). */
 	fjq_mb();
 	fjq_race_window();
 	if (!fjq_seat_free(seat))
@@ -188,13 +188,16 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 {
 	struct fjq_pool *pool = queue->pool;
 	struct fjq_seat *wanted = seat ?: fjq_local_seat(pool);
-	struct fjq_lane *lane = queue->only_lane ?: &queue->lanes[wanted->id];
+	struct fjq_lane *lane;
 	unsigned long flags;
 	bool share = false;
 	int result = 0;
 
-	WARN_ONCE(READ_ONCE(queue->dying) && !(in_task() && fjq_in_queue(queue)),
-		  "fjq: queue %s is being destroyed\n", queue->name);
+	/* Its drain may be over, so the item is safer on the pool's own queue. */
+	if (WARN_ONCE(READ_ONCE(queue->dying) && !(in_task() && fjq_in_queue(queue)),
+		      "fjq: queue %s is being destroyed\n", queue->name))
+		queue = pool->queue;
+	lane = queue->only_lane ?: &queue->lanes[wanted->id];
 	seat = lane->seat;
 	/* The item may end at once, so hold off fjq_pool_destroy(). */
 	rcu_read_lock();

@@ -49,12 +49,14 @@ static int fjq_wait_for_room(struct fjq_submitter *submitter)
 	return result;
 }
 
+/*
+ * This may be under a raw spinlock, so it wakes nobody.  A thread that began to wait for the job
+ * in this very moment looks again within a second.
+ */
 static void fjq_job_unclaim(struct fjq_job *job)
 {
-	/* As in fjq_job_complete(). */
+	/* Pairs with fjq_job_claim() and fjq_job_over(). */
 	fjq_store_release(&job->pool, NULL);
-	fjq_mb();
-	wake_up_var(job);
 }
 
 /* Make @job @pool's, ready to start. */

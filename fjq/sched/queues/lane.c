@@ -68,7 +68,7 @@ void fjq_lane_update(struct fjq_lane *lane)
 	struct fjq_seat *seat = lane->seat;
 
 	lockdep_assert_held(&seat->lock);
-	if (lane->nr_queued && !READ_ONCE(lane->queue->frozen) &&
+	if (lane->nr_queued && (!READ_ONCE(lane->queue->frozen) || lane->before_frost) &&
 	    (fjq_lane_has_room(lane) || !list_empty(&lane->awaited))) {
 		if (list_empty(&lane->node))
 			list_add_tail(&lane->node, &seat->inbox.lanes);
@@ -110,23 +110,29 @@ void fjq_lane_await(struct fjq_lane *lane, struct fjq_work *work, bool overdraft
 /*
  * Whoever makes room queues the job of the thread that has waited longest.  So nobody overtakes
  * that thread, it sleeps only once, and it need not touch the pool again, which may be gone.
+ * A job that is being cancelled, or whose pool is closed, is turned away.  Only with
+ * @everyone does this look past the first thread that must go on waiting.
  */
-void fjq_lane_admit(struct fjq_lane *lane)
+void fjq_lane_admit(struct fjq_lane *lane, bool everyone)
 {
 	struct fjq_pool *pool = lane->queue->pool;
 	struct fjq_submitter *submitter, *next;
 
 	list_for_each_entry_safe(submitter, next, &lane->queue->submitters, node) {
 		struct task_struct *thread = submitter->thread;
-		bool closed = READ_ONCE(pool->closed);
+		int result = READ_ONCE(pool->closed) ? -ESHUTDOWN :
+			     atomic_read(&fjq_job_of(submitter->work)->nr_cancelling) ? -ECANCELED : 0;
 
-		if (!closed && lane->nr_queued >= pool->max_queued)
-			break;
-		if (!closed)
+		if (!result && lane->nr_queued >= pool->max_queued) {
+			if (!everyone)
+				break;
+			continue;
+		}
+		if (!result)
 			fjq_lane_add(lane, submitter->work);
 		list_del(&submitter->node);
 		/* Pairs with the acquire in fjq_wait_for_room().  The lock holds off RCU. */
-		fjq_store_release(&submitter->result, closed ? -ESHUTDOWN : 0);
+		fjq_store_release(&submitter->result, result);
 		wake_up_process(thread);
 	}
 }
@@ -137,8 +143,9 @@ static void fjq_lane_remove(struct fjq_lane *lane, struct fjq_work *work)
 	list_del_init(&work->node);
 	WRITE_ONCE(lane->nr_queued, lane->nr_queued - 1);
 	lane->seat->inbox.nr_queued--;
+	lane->before_frost -= !!lane->before_frost;
 	if (lane->queue->only_lane)
-		fjq_lane_admit(lane);
+		fjq_lane_admit(lane, false);
 	fjq_lane_update(lane);
 }
 

@@ -32,6 +32,7 @@ struct fjq_lane {
 	unsigned int nr_queued;		/* R: in the first two lists */
 	unsigned int nr_active;		/* R: in the third */
 	unsigned int accepted;		/* ever, modulo 2^32 */
+	unsigned int before_frost;	/* while its queue is frozen, so many may yet start */
 	u32 cost_ns;			/* what its items have lately taken */
 	bool overtaken;			/* the last to start was awaited */
 	struct fjq_pace pace;		/* for this seat's threads, whichever inbox they take from */
@@ -110,7 +111,7 @@ struct fjq_lane *fjq_work_lock(struct fjq_work *work, unsigned long *flags);
 void fjq_lane_update(struct fjq_lane *lane);
 void fjq_lane_add(struct fjq_lane *lane, struct fjq_work *work);
 void fjq_lane_await(struct fjq_lane *lane, struct fjq_work *work, bool overdraft);
-void fjq_lane_admit(struct fjq_lane *lane);
+void fjq_lane_admit(struct fjq_lane *lane, bool everyone);
 struct fjq_work *fjq_lane_pick(struct fjq_lane *lane, unsigned int needs);
 void fjq_lane_start(struct fjq_lane *lane, struct fjq_work *work, struct fjq_run *run);
 void fjq_lane_end(struct fjq_run *run);
@@ -121,7 +122,7 @@ void fjq_lane_flush(struct fjq_lane *lane, u32 epoch);
 bool fjq_running(const struct fjq_work *work);
 void fjq_running_add(struct fjq_run *run);
 void fjq_running_remove(struct fjq_run *run);
-bool fjq_running_watch(const struct fjq_work *work, struct fjq_work_waiter *waiters);
+struct fjq_queue *fjq_running_watch(const struct fjq_work *work, struct fjq_work_waiter *waiters);
 void fjq_waiters_wake(struct fjq_work_waiter *waiters);
 
 /* inbox.c */
@@ -155,6 +156,7 @@ bool fjq_queue_idle(struct fjq_queue *queue);
 bool fjq_in_queue(const struct fjq_queue *queue);
 void fjq_check_reclaim(const struct fjq_queue *target);
 bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling);
+void fjq_pool_turn_away(struct fjq_pool *pool);
 void fjq_pool_close(struct fjq_pool *pool, bool cancel);
 int fjq_freezer_add(struct fjq_queue *queue);
 void fjq_freezer_remove(struct fjq_queue *queue);

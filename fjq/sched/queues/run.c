@@ -202,7 +202,7 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 	return ran;
 }
 
-/* Begin a run of @work out of turn, if it is queued and may start, or else only @to_cancel it. */
+/* Begin a run of a job's @work out of turn, if it is queued; perhaps only @to_cancel it. */
 bool fjq_work_take(struct fjq_work *work, struct fjq_run *run, bool to_cancel)
 {
 	unsigned long flags;
@@ -212,7 +212,9 @@ bool fjq_work_take(struct fjq_work *work, struct fjq_run *run, bool to_cancel)
 	if (!lane)
 		return false;
 	__acquire(&lane->seat->lock);
-	taken = to_cancel || !(lane->queue->max_active || lane->queue->flags & FJQ_QUEUE_FREEZABLE);
+	/* A queue's own limit and order, and a freeze, hold for a callback too. */
+	taken = (to_cancel && !fjq_job_of(work)->done) ||
+		!(lane->queue->max_active || READ_ONCE(lane->queue->frozen));
 	if (taken)
 		fjq_lane_start(lane, work, run);
 	raw_spin_unlock_irqrestore(&lane->seat->lock, flags);

@@ -48,27 +48,33 @@ static struct fjq_run *fjq_run_find(const struct fjq_work *work, u32 id)
 	return run;
 }
 
-/* Have the run of @work, if there is one, wake a list of @waiters, which may be empty. */
-bool fjq_running_watch(const struct fjq_work *work, struct fjq_work_waiter *waiters)
+/*
+ * Have the run of @work wake a list of @waiters, which may be empty.  Returns that run's queue,
+ * which only RCU keeps, or NULL if there is no run.
+ */
+struct fjq_queue *fjq_running_watch(const struct fjq_work *work, struct fjq_work_waiter *waiters)
 {
 	u32 id = READ_ONCE(work->last_run);
+	struct fjq_queue *queue = NULL;
 	struct fjq_work_waiter *next;
 	struct fjq_table *table;
 	struct fjq_run *run;
 	unsigned long flags;
 
 	if (!id)
-		return false;
+		return NULL;
 	table = fjq_table_of(id);
 	raw_spin_lock_irqsave(&table->lock, flags);
 	run = fjq_run_find(work, id);
+	if (run)
+		queue = run->lane->queue;
 	for (; run && waiters; waiters = next) {
 		next = waiters->next;
 		waiters->next = run->waiters;
 		run->waiters = waiters;
 	}
 	raw_spin_unlock_irqrestore(&table->lock, flags);
-	return run;
+	return queue;
 }
 
 /* @work is pending.  If this returns false, all that its last run did is visible. */

@@ -93,26 +93,28 @@ static void fjq_job_check_reclaim(struct fjq_job *job)
 	rcu_read_unlock();
 }
 
-/* Returns as fjq_wait_var(). */
-static long fjq_wait_in_task(struct fjq_thread *t, struct fjq_job *job, unsigned int state,
-			     long timeout)
+/* Returns as fjq_wait_var().  @t is the current thread's, or NULL if it is in no task. */
+static long fjq_wait_until_over(struct fjq_thread *t, struct fjq_job *job, unsigned int state,
+				long timeout)
 {
 	bool forever = timeout == MAX_SCHEDULE_TIMEOUT;
 	long left;
 
 	/* A task may do nothing but submit and wait, so this counts as a poll. */
-	fjq_poll(&t->w);
-	if (t->scope->for_reclaim)
+	if (t)
+		fjq_poll(&t->w);
+	if (t && t->scope->for_reclaim)
 		fjq_job_check_reclaim(job);
-	for (unsigned int tries = 0;; tries++) {
-		long slice = tries < 2 ? min_t(long, timeout, FJQ_WAIT_RECHECK) : timeout;
-		/* A pool at its default cap will find the job a thread, with a stack of its own. */
-		bool desperate = tries && !READ_ONCE(t->outermost->pool->spares.elastic);
+	for (bool again = false;; again = true) {
+		long slice = min_t(long, timeout, again ? HZ : FJQ_WAIT_RECHECK);
 
-		if (forever && fjq_run_awaited(t, job, desperate))
+		/* A pool with the default cap will find the job a thread, with a stack of its own. */
+		if (t && forever &&
+		    fjq_run_awaited(t, job, again && !READ_ONCE(t->outermost->pool->spares.elastic)))
 			return 1;
 		fjq_work_hasten(&job->work, t);
-		fjq_wait_begin();
+		if (t)
+			fjq_wait_begin();
 		left = fjq_wait_var(job, fjq_job_over(job), state, slice);
 		fjq_wait_end(t);
 		if (!forever)
@@ -132,12 +134,7 @@ static int __fjq_wait(struct fjq_job *job, unsigned int state, unsigned long tim
 	might_sleep();
 	if (left == MAX_SCHEDULE_TIMEOUT)
 		fjq_lockdep_wait(fjq_task_function(job->root));
-	if (t) {
-		left = fjq_wait_in_task(t, job, state, left);
-	} else {
-		fjq_work_hasten(&job->work, NULL);
-		left = fjq_wait_var(job, fjq_job_over(job), state, left);
-	}
+	left = fjq_wait_until_over(t, job, state, left);
 	if (left <= 0)
 		return left ? -EINTR : -ETIMEDOUT;
 	*status = READ_ONCE(job->status);
@@ -224,7 +221,7 @@ void fjq_job_withdraw(struct fjq_job *job)
  *
  * This is cancel_work_sync() for jobs.  Until it returns, submitting @job fails with
  * -ECANCELED, so a job that resubmits itself stops too.  If @job is still queued, its
- * callback runs in the calling thread.
+ * callback runs in the calling thread, unless its queue has a max_active.
  *
  * Context: Any that may sleep, but for @job's own tasks and callback.
  * Return: As fjq_wait(), for its last submission.  That is not -ECANCELED if the job finished
@@ -238,11 +235,17 @@ int fjq_cancel_sync(struct fjq_job *job)
 	might_sleep();
 	/* REFUSE: a full barrier, which pairs with the one in fjq_job_claim(). */
 	atomic_inc_return(&job->nr_cancelling);
-	/* A submission that got past that count may not have reached its queue yet. */
+	/* A submission that got past that count may not have reached its queue, or wait for room. */
 	do {
 		struct fjq_thread *t;
+		struct fjq_pool *pool;
 
 		fjq_job_withdraw(job);
+		rcu_read_lock();
+		pool = READ_ONCE(job->pool);
+		if (pool)
+			fjq_pool_turn_away(pool);
+		rcu_read_unlock();
 		if (fjq_job_over(job))
 			break;
 		t = fjq_wait_begin();
@@ -252,7 +255,8 @@ int fjq_cancel_sync(struct fjq_job *job)
 	status = READ_ONCE(job->status);
 	while (__fjq_flush_work(&job->work, fjq_task_function(job->root), true))
 		;
-	atomic_dec(&job->nr_cancelling);
+	/* The callback may have initialised the job again. */
+	atomic_dec_if_positive(&job->nr_cancelling);
 	return status;
 }
 EXPORT_SYMBOL_GPL(fjq_cancel_sync);

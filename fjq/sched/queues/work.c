@@ -250,6 +250,17 @@ bool fjq_flush_delayed_work(struct fjq_delayed_work *dwork)
 }
 EXPORT_SYMBOL_GPL(fjq_flush_delayed_work);
 
+static void fjq_work_uncount(struct fjq_work *work)
+{
+	long state = atomic_long_read(&work->state);
+
+	do {
+		if (WARN(state & FJQ_WORK_QUEUED || state < FJQ_WORK_CANCELLER,
+			 "fjq: a work item was initialised while it was being cancelled\n"))
+			return;
+	} while (!atomic_long_try_cmpxchg(&work->state, &state, state - FJQ_WORK_CANCELLER));
+}
+
 static bool fjq_work_cancel(struct fjq_work *work, struct timer_list *timer, bool sync)
 {
 	unsigned long flags;
@@ -261,7 +272,7 @@ static bool fjq_work_cancel(struct fjq_work *work, struct timer_list *timer, boo
 	fjq_work_release(work, sync, flags);
 	if (sync) {
 		__fjq_flush_work(work, work->fn, true);
-		atomic_long_sub(FJQ_WORK_CANCELLER, &work->state);
+		fjq_work_uncount(work);
 	}
 	return pending;
 }

@@ -201,6 +201,7 @@ bool fjq_seat_call(struct fjq_seat *seat, unsigned int needs)
 			return false;
 		t->own_shift.seat = seat;
 	}
+	WRITE_ONCE(t->own_shift.arrived, false);
 	fjq_shift_begin(&t->own_shift);
 	fjq_tick_request(seat->pool, seat->id);
 	trace_fjq_wake(t->id);
@@ -298,7 +299,9 @@ void fjq_seat_tick(struct fjq_seat *seat, unsigned int us)
 	list_for_each_entry_safe(shift, next, &seat->awake, node) {
 		struct task_struct *task = fjq_shift_task(shift);
 
-		shift->age_us = min_t(u32, shift->age_us + us, FJQ_MAX_HOLD_US);
+		/* One that turned long before it had started an item would hold no queue back. */
+		if (READ_ONCE(shift->arrived))
+			shift->age_us = min_t(u32, shift->age_us + us, FJQ_MAX_HOLD_US);
 		if (task && fjq_task_on_cpu(task))
 			shift->cpu_us = min_t(u32, shift->cpu_us + us, FJQ_MAX_HOLD_US);
 		if (shift->age_us >= FJQ_LONG_US)

@@ -6,11 +6,12 @@
  * never exceeded.  The default one must be, or started work would deadlock: every thread may be
  * waiting for a stack or a job that needs one thread more.  So past the default cap:
  *
- *  - One thread is let through for each kind of need, and has an "overdraft": whatever it goes on
- *    to wait for, in any pool, gets a thread at once and inherits that.  So one chain of waits
- *    runs to its end, while the others wait for the threads that it then frees.
- *  - That chain may itself be blocked by one that waits, so another is let through whenever none
- *    has come or gone for FJQ_STALL.
+ *  - One thread is let through for each kind of need, and has an "overdraft": each stack or item
+ *    that it goes on to wait for, in any pool, gets a thread at once, which inherits the right.
+ *    So one chain of waits runs to its end, and the others get the threads that it then frees.
+ *  - That chain may itself be blocked by one that waits, so another is let through when none has
+ *    come or gone for FJQ_STALL, times the number that are through.  The chain may only be slow,
+ *    and that keeps those which join it few.
  *  - A queue with nothing started gets a thread, so that one queue cannot stop another.
  *
  * tools/model/threads.pml checks that this never stalls.
@@ -29,8 +30,8 @@
 /* How many times the cap each need may reach.  Each leaves a whole cap for those before it. */
 static const u8 fjq_caps[FJQ_NR_NEEDS] = {
 	[FJQ_FOR_OVERDRAFT] = FJQ_MOST_CAPS,
-	[FJQ_FOR_STACK] = 3, [FJQ_FOR_AWAITED] = 3, [FJQ_FOR_QUEUE] = 3,
-	[FJQ_FOR_SLEEPER] = 2, [FJQ_FOR_ITEM] = 2,
+	[FJQ_FOR_STACK] = 3, [FJQ_FOR_AWAITED] = 3, [FJQ_FOR_SLEEPER] = 3, [FJQ_FOR_QUEUE] = 3,
+	[FJQ_FOR_ITEM] = 2,
 	[FJQ_FOR_STEAL] = 1,
 };
 
@@ -40,8 +41,7 @@ bool fjq_spares_owed(struct fjq_pool *pool)
 	struct fjq_spares *spares = &pool->spares;
 	unsigned long refused = READ_ONCE(spares->refused);
 
-	return READ_ONCE(spares->nr) >= READ_ONCE(spares->max) &&
-	       (!fjq_peek_empty(&spares->wait.head) || time_in_range(jiffies, refused, refused + 1));
+	return atomic_read(&spares->nr_waiting) || time_in_range(jiffies, refused, refused + 1);
 }
 
 static bool fjq_spare_allowed(struct fjq_pool *pool, enum fjq_need need)
@@ -55,7 +55,8 @@ static bool fjq_spare_allowed(struct fjq_pool *pool, enum fjq_need need)
 	if (need == FJQ_FOR_OVERDRAFT || need == FJQ_FOR_QUEUE ||
 	    (BIT(need) & FJQ_STARTED && !spares->nr_past[need]))
 		return true;
-	return !time_in_range(jiffies, spares->moved[need], spares->moved[need] + FJQ_STALL);
+	return !time_in_range(jiffies, spares->moved[need],
+			      spares->moved[need] + FJQ_STALL * max(spares->nr_past[need], 1U));
 }
 
 /* The kernel mostly wakes a thread on the CPU where it last ran, even if another is idle. */
@@ -73,6 +74,16 @@ static struct fjq_thread *fjq_spare_pick(struct fjq_spares *spares, int cpu)
 	return list_first_entry_or_null(&spares->idle, struct fjq_thread, kthread.node);
 }
 
+static void fjq_spares_moved(struct fjq_spares *spares, enum fjq_need need)
+{
+	spares->moved[need] = jiffies;
+	/* An overdraft goes back to one of these, whose chain is therefore not blocked. */
+	if (need == FJQ_FOR_OVERDRAFT) {
+		spares->moved[FJQ_FOR_STACK] = jiffies;
+		spares->moved[FJQ_FOR_AWAITED] = jiffies;
+	}
+}
+
 static void fjq_spare_take(struct fjq_spares *spares, struct fjq_thread *t, enum fjq_need need)
 {
 	bool past = spares->busy >= spares->max;
@@ -82,7 +93,7 @@ static void fjq_spare_take(struct fjq_spares *spares, struct fjq_thread *t, enum
 	t->kthread.need = need;
 	t->own_shift.only = past ? BIT(need) : 0;
 	spares->nr_past[need] += past;
-	spares->moved[need] = jiffies;
+	fjq_spares_moved(spares, need);
 }
 
 /* Take an idle spare for the first of @needs that is allowed one.  The caller must wake it. */
@@ -131,6 +142,7 @@ struct fjq_thread *fjq_spare_await(struct fjq_pool *pool, bool overdraft, bool b
 
 	if (t || !READ_ONCE(spares->max))
 		return t;
+	atomic_inc(&spares->nr_waiting);
 	do {
 		if (overdraft)
 			prepare_to_wait(&spares->wait, &wait, TASK_IDLE);
@@ -145,6 +157,7 @@ struct fjq_thread *fjq_spare_await(struct fjq_pool *pool, bool overdraft, bool b
 		busy = READ_ONCE(spares->busy);
 	} while (time_before(jiffies, deadline));
 	finish_wait(&spares->wait, &wait);
+	atomic_dec(&spares->nr_waiting);
 	return t;
 }
 
@@ -160,7 +173,7 @@ void fjq_spare_rest(struct fjq_thread *t, bool is_new)
 	} else {
 		WRITE_ONCE(spares->busy, spares->busy - 1);
 		spares->nr_past[t->kthread.need] -= !!t->own_shift.only;
-		spares->moved[t->kthread.need] = jiffies;
+		fjq_spares_moved(spares, t->kthread.need);
 	}
 	spares->wanted = false;
 	t->kthread.idle_since = jiffies;
