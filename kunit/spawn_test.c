@@ -2,6 +2,7 @@
 /* Groups under strain: floods of spawns, fairness, where tasks run, and which error is told. */
 
 #include <linux/jhash.h>
+#include <linux/mm.h>
 #include <linux/mutex.h>
 
 #include "crowd.h"

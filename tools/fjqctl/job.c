@@ -98,6 +98,12 @@ static bool job_make_room(const struct batch *batch, struct job *job, const __u6
 	return grown;
 }
 
+/* Only the device sets a job's elapsed time, and only if it accepted the job. */
+static bool was_refused(const struct fjq_long_request *request)
+{
+	return !request->request.result.elapsed_ns;
+}
+
 /* Fills in @request from @job, and runs it once.  Returns its status. */
 static int job_try(const struct batch *batch, struct job *job, bool small,
 		   struct fjq_long_request *request)
@@ -115,17 +121,16 @@ static int job_try(const struct batch *batch, struct job *job, bool small,
 			fjq_request_output(request, i, job->outputs[i].memory,
 					   job->outputs[i].length);
 	}
-	if (!small)
-		return submit_and_wait(batch, job, request);
+	if (!small) {
+		int status = submit_and_wait(batch, job, request);
+
+		/* Only a call that waits can have memory copied back, in place of pinning it. */
+		if (status != -EDQUOT || !was_refused(request))
+			return status;
+	}
 	if (batch_has_outputs(batch))
 		return fjq_run_long(batch->device, request);
 	return fjq_run(batch->device, &request->request);
-}
-
-/* Only the device sets a job's elapsed time, and only if it accepted the job. */
-static bool was_refused(const struct fjq_long_request *request)
-{
-	return !request->request.result.elapsed_ns;
 }
 
 static void job_close(struct job *job)

@@ -14,7 +14,7 @@
  *
  * FJQ_STALL passes only when nothing else can happen.  With SLOW it may pass at any time, as when
  * links sleep for seconds.  So many chains are then let past the cap that they reach the ceilings
- * of fjq_caps[], and the last two searches below show that those are real limits.
+ * of fjq_caps[], and the last search below shows that those are real limits.
  *
  * Each step is one hold of a lock, and whatever may start may do so in any order.  The tick never
  * stops, and no wake-up is lost: wake.pml has those races.  Spares are created at once.  Left out
@@ -23,6 +23,7 @@
  * pass: -DLOAD=WAITS
  * pass: -DLOAD=DEEP
  * pass: -DLOAD=FORKS
+ * pass: -DLOAD=FORKS -DSLOW
  * pass: -DLOAD=ENDLESS
  * pass: -DLOAD=QUEUES -DSLOW
  * pass: -DLOAD=CROSSED
@@ -38,7 +39,6 @@
  * fail: -DLOAD=QUEUES -DSLOW -DBUG_ITEMS_LEAVE_NO_ROOM
  * fail: -DLOAD=CROSSED -DBUG_STALL_IGNORED
  * fail: -DLOAD=WAITS -DSLOW
- * fail: -DLOAD=FORKS -DSLOW
  */
 
 /* enum fjq_need.  A link's thread is one of these if it was let past the cap for that. */
@@ -135,7 +135,7 @@ byte ended;			/* a bit for each chain */
 #else
 #define ITEM_CAPS	2
 #endif
-#define CAPS(n)		(n == OVERDRAFT -> 4 : (n == ITEM -> ITEM_CAPS : (n == SLEEPER -> 2 : 3)))
+#define CAPS(n)		(n == OVERDRAFT -> 4 : (n == ITEM -> ITEM_CAPS : 3))
 
 #if defined(BUG_STALL_IGNORED)
 #define STALLED		false

@@ -8,6 +8,8 @@
  *	fork:	store newest; load the doorbell; if it is set, take the slow path
  *	unfork:	store newest; load the floor; if it is raised, undo that and take the slow path
  *
+ * An unfork is the pop with which an inline join takes its task back.
+ *
  * Thieves take only from the ring, which has the older tasks.  To "publish" the list is to
  * move all of it there, and every slow path begins with that.  A thief that finds the ring
  * empty and the list not does this:
@@ -29,8 +31,8 @@
  *
  * The floor comes down only under the lock and when there is no forcer.  So a thief that is
  * still the forcer at C knows that the floor has been up since A, and that the tasks it
- * walks stay in place: their owner cannot get past a join without the lock.  Each of the two
- * has a litmus test of its name, and tools/model/deque.pml checks the whole.
+ * walks stay in place: their owner cannot get past a join without the lock.  FORCE and LIST
+ * have litmus tests of those names, and tools/model/deque.pml checks the whole.
  *
  * All tasks on the list belong to t->scope, as the owner publishes before it changes that.  They
  * take the allocation scope that the owner has when they are published: if it has left the scope

@@ -24,9 +24,9 @@
  *
  * When the ring is full, tasks spill to a locked list.  They keep going there
  * until it is empty, and thieves empty the ring first.  So tasks are stolen in
- * the order they were pushed, which join relies on.  The one exception does it
- * no harm: a spilled task can overtake those that a removal is hiding, but the
- * task that removes forked them all.
+ * the order they were pushed, which join relies on.  Two exceptions do it no
+ * harm: a removal may move the newest task into the gap, and a spilled task can
+ * overtake those that a removal is hiding.  The task that removes forked them all.
  */
 
 #include "../../compat.h"

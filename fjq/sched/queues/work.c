@@ -47,8 +47,8 @@ static void fjq_work_timer(struct timer_list *timer)
 
 /**
  * fjq_init_delayed_work() - INIT_DELAYED_WORK(), or INIT_DELAYED_WORK_ONSTACK()
- * @dwork: as for fjq_init_work()
- * @fn: likewise; it gets @dwork's member ``work``
+ * @dwork: is not pending; if it is on a stack, its timer needs timer_destroy_on_stack() at the end
+ * @fn: as for fjq_init_work(); it gets @dwork's member ``work``
  */
 void fjq_init_delayed_work(struct fjq_delayed_work *dwork, fjq_work_fn fn)
 {

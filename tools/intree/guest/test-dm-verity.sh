@@ -26,6 +26,10 @@ reading() {
 	dmsetup remove volume
 }
 
+data_only() {
+	"$@" | sed 's/ [VC]$//'
+}
+
 # before BLOCK: what "reading" must print if that block fails.  A direct read fails as a whole.
 before() {
 	echo "$(outcome /images/large count=$(($1 / 256))) Input/output error" \
@@ -74,5 +78,7 @@ alike 'FEC repairs it' "$whole $whole V" reading large "$data" $with_fec
 put /images/large "$data"
 spoil "$hash" 6
 alike 'nor does a byte under a corrupt hash block' "$(before $((5 * 128))) C" reading large "$data"
+# A repair checks other blocks, and marks the volume corrupt if it meets this one while it is not
+# yet repaired.  So on either path the status depends on the order of the reads.
 # shellcheck disable=SC2086
-alike 'FEC repairs that too' "$whole $whole V" reading large "$data" $with_fec
+alike 'FEC repairs that too' "$whole $whole" data_only reading large "$data" $with_fec

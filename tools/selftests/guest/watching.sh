@@ -15,16 +15,15 @@ plan 40
 
 # No job has run yet, so there is no spare.
 matches 'threads show their pool and CPU' "$(ps)" '*fjq-common/0*fjq-common/1*fjq-dev/0*fjq-dev/1*'
-is "a queue's files" "$(find /sys/kernel/fjq/common/queues -type f | sed 's|.*/||' | sort -u | xargs)" \
-	'active max_active queued'
+is "a queue's backlog" "$(cat /sys/kernel/fjq/common/backlog/*)" 0
 is 'the settings' "$(cd $pool && cat cpus nice workers spares max_spares keep_alive_ms queued \
 	max_queued when_full oldest_first | xargs)" '0-1 0 2 0 1024 5000 0 0 refuse 0'
 jobs=$(cat $pool/stats/job)
 fjqctl crc32c --kernel-threads /init >/dev/null
 is 'the counters' "$(cat $pool/stats/job)" $((jobs + 1))
 is 'their names' "$(cd $pool/stats && echo *)" "ask block force handoff help_chain help_thief \
-idle_sleep invoke ipi job join_deep join_done join_sleep join_stolen join_top offer pop spill \
-steal steal_attempt"
+idle_sleep invoke ipi job job_steal join_deep join_done join_sleep join_stolen join_top offer \
+pool_lock pop spill steal steal_attempt"
 homes 'workers are pinned' '0 1'
 echo 1 >$pool/cpus
 homes 'changing cpus' '1 1'
@@ -94,6 +93,6 @@ is 'the trace has slices, and an arrow for each steal' "$(jq -c '.traceEvents | 
 	map(select(.ph == "s") | .ts) == map(select(.name == "stolen") | .ts),
 	any(.name == "submit"), any(.name == "wake")]' 'a trace')" '[true,true,true,true,true,true]'
 is 'the tracepoints' "$(cd /sys/kernel/tracing/events/fjq && echo fjq_* | sed s/fjq_//g)" \
-	'block complete help sleep spare steal submit task_end task_start wake'
+	'block complete help queue_work sleep spare steal submit task_end task_start wake'
 fails 'tracing nothing' 127 'No such file' fjqctl trace -- nothing
 is 'trace tidies up' "$(find /sys/kernel/tracing/instances | wc -l)" 1

@@ -125,15 +125,6 @@ static int leaked_preempt(struct fjq_worker *w, struct fjq_task *task)
 	return 0;
 }
 
-static int fork_in_nofs(struct fjq_worker *w, struct fjq_task *task)
-{
-	unsigned int flags = memalloc_nofs_save();
-
-	fjq_fork(w, &child);
-	memalloc_nofs_restore(flags);
-	return fjq_join(w, &child);
-}
-
 static int run_in(struct fjq_pool *pool, fjq_fn fn, bool as_job)
 {
 	struct fjq_task root;
@@ -419,7 +410,7 @@ static int __init faulty_init(void)
 		{ "wrong_thread", wrong_thread }, { "leaked_lock", leaked_lock },
 		{ "leaked_preempt", leaked_preempt }, { "use_after_free", use_after_free },
 		{ "wide_shift", wide_shift }, { "lock_order", lock_order }, { "race", race },
-		{ "leak", leak }, { "fork_in_nofs", fork_in_nofs }, { "own_flush", own_flush },
+		{ "leak", leak }, { "own_flush", own_flush },
 		{ "own_destroy", own_destroy }, { "common_shutdown", common_shutdown },
 		{ "stray_end", stray_end }, { "wait_for_callback", wait_for_callback },
 		{ "loop_elsewhere", loop_elsewhere, true }, { "starved_group", starved_group },
