@@ -186,6 +186,7 @@ struct fjq_inbox {
 	bool started;			/* an item, since the last tick */
 	bool forced;			/* a thread has been called for this stall */
 	bool items_next;		/* H: a sleeper's task went last, so an item goes next */
+	bool fresh_run;			/* H: see fjq_seat_back_soon() */
 	u8 crowded;			/* so many more items go to other CPUs first */
 	u8 crowded_next;		/* and so many after the next late start */
 	u64 woken_ns;			/* H: when a submitter on this CPU called a thread, or 0 */

@@ -46,8 +46,12 @@ static enum fjq_ran fjq_run_backlog(struct fjq_thread *t)
 	unsigned int id;
 
 	fjq_for_each_id(id, pool->backlogs, pool->nr_seats, seat->id) {
-		enum fjq_ran ran = id == seat->id ? FJQ_RAN_NONE : fjq_inbox_serve(t, &pool->seats[id]);
+		struct fjq_seat *from = &pool->seats[id];
+		enum fjq_ran ran;
 
+		if (from == seat || fjq_seat_gives_way(seat, from))
+			continue;
+		ran = fjq_inbox_serve(t, from);
 		if (ran)
 			return ran;
 	}

@@ -50,7 +50,7 @@ static void fjq_tick_seat(struct fjq_seat *seat, unsigned int us, struct fjq_sur
 	}
 	raw_spin_unlock(&seat->lock);
 	fjq_seat_refill(seat);
-	if (stalled)
+	if (stalled || fjq_id_test(pool->backlogs, seat->id))
 		fjq_inbox_share(seat);
 }
 

@@ -15,10 +15,14 @@
  * fork/offer.c serve both.
  */
 
+#include <linux/sched/stat.h>
+
 #include "queues.h"
 
 /* A thread that was woken on its submitter's CPU has started late if it took this long. */
 #define FJQ_LATE_NS		(50 * NSEC_PER_USEC)
+/* Items that take less than this are short: moving one costs a good part of running it. */
+#define FJQ_SHORT_NS		(4 * FJQ_WORTH_WAKING_NS)
 /* After late starts, up to this many items go to other CPUs before one tries this CPU again. */
 #define FJQ_MOST_CROWDED	63
 
@@ -61,6 +65,18 @@ static bool fjq_seat_wake_for(struct fjq_seat *seat, struct fjq_seat *from)
 	return needs && fjq_seat_wake(seat, needs);
 }
 
+/*
+ * Should @seat leave @from's items to the thread that is running there?  If this CPU has just had
+ * items of its own and another thread wants it, that is likely to be their submitter, with more.
+ * Then taking others' items would only move them.  If the guess is wrong, the next tick mends it.
+ */
+bool fjq_seat_gives_way(const struct fjq_seat *seat, const struct fjq_seat *from)
+{
+	return !seat->pool->lent && READ_ONCE(from->nr_running) && !single_task_running() &&
+	       READ_ONCE(seat->cpu) == raw_smp_processor_id() &&
+	       fjq_rough_ns() - data_race(seat->inbox.busy_since_ns) < FJQ_SHORT_NS;
+}
+
 /* If @seat is free and there is work that it may start, call a thread.  Returns true if it did. */
 bool fjq_seat_refill(struct fjq_seat *seat)
 {
@@ -78,7 +94,9 @@ bool fjq_seat_refill(struct fjq_seat *seat)
 	if (fjq_seat_wake_for(seat, seat))
 		return true;
 	fjq_for_each_id(id, pool->backlogs, pool->nr_seats, seat->id) {
-		if (id != seat->id && fjq_seat_wake_for(seat, &pool->seats[id]))
+		struct fjq_seat *from = &pool->seats[id];
+
+		if (from != seat && !fjq_seat_gives_way(seat, from) && fjq_seat_wake_for(seat, from))
 			return true;
 	}
 	return !READ_ONCE(seat->nr_long) && fjq_tasks_offered(pool, false) &&
@@ -112,6 +130,21 @@ void fjq_inbox_share(struct fjq_seat *seat)
 	raw_spin_unlock_irqrestore(&seat->lock, flags);
 	if (any)
 		fjq_inbox_recruit(seat, seat->id + 1);
+}
+
+/*
+ * A short item that wakes its submitter is often preempted by it just before its end.  So the seat
+ * looks taken when the next item comes, and yet its thread will be back for that one as soon as the
+ * submitter sleeps again.  The submitter may not sleep, so this guess is made once for each run.
+ */
+static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane)
+{
+	if (lane->nr_queued > 1 || lane->cost_ns >= FJQ_SHORT_NS || fjq_seat_free(seat) ||
+	    READ_ONCE(seat->cpu) != smp_processor_id() || !READ_ONCE(seat->inbox.fresh_run) ||
+	    !seat->worker || current == READ_ONCE(seat->worker->owner))
+		return false;
+	WRITE_ONCE(seat->inbox.fresh_run, false);
+	return true;
 }
 
 /* An item has just been added to @lane.  Returns true if the inbox is to be shared. */
@@ -207,9 +240,11 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 	if (!result) {
 		fjq_lane_add(lane, work);
 		fjq_tick_request(pool, seat->id);
-		share = !list_empty(&lane->node) && fjq_inbox_wake(seat, lane);
-		if (share)
-			fjq_id_add(pool->backlogs, seat->id);
+		if (!list_empty(&lane->node)) {
+			share = !fjq_seat_back_soon(wanted, lane) && fjq_inbox_wake(seat, lane);
+			if (share || wanted != seat)
+				fjq_id_add(pool->backlogs, seat->id);
+		}
 	}
 	raw_spin_unlock_irqrestore(&seat->lock, flags);
 	if (share)

@@ -128,6 +128,7 @@ void fjq_waiters_wake(struct fjq_work_waiter *waiters);
 /* inbox.c */
 int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_work *work,
 		  struct fjq_submitter *submitter);
+bool fjq_seat_gives_way(const struct fjq_seat *seat, const struct fjq_seat *from);
 bool fjq_seat_refill(struct fjq_seat *seat);
 void fjq_inbox_share(struct fjq_seat *seat);
 void fjq_inbox_arrive(struct fjq_seat *seat);

@@ -8,6 +8,8 @@
 
 /* After so many items a thread lets RCU hear from it, even if nothing else wants its CPU. */
 #define FJQ_ITEMS_IN_A_ROW	64
+/* Items that each wake their submitter would cost two context switches apiece, but for this. */
+#define FJQ_LEAST_ROW_NS	(25 * NSEC_PER_USEC)
 
 /* A callback is no part of the task that happens to run it, so it is not cancelled with that. */
 static void fjq_job_call_back(struct fjq_job *job, void (*done)(struct fjq_job *job, int status),
@@ -152,11 +154,12 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 	enum fjq_ran ran = FJQ_RAN_NONE;
 	struct fjq_lane *lane;
 	struct fjq_run run;
-	u64 start, now;
+	u64 first, start, now;
 
 	if (!fjq_inbox_has_work(from))
 		return ran;
 	now = fjq_rough_ns();
+	first = now;
 	raw_spin_lock_irq(&from->lock);
 	while ((lane = fjq_inbox_start(from, shift, &run))) {
 		bool more = !list_empty(&from->inbox.lanes);
@@ -165,6 +168,7 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 			     (u64)from->inbox.nr_queued * lane->cost_ns >= FJQ_WORTH_WAKING_NS;
 
 		start = now;
+		WRITE_ONCE(seat->inbox.fresh_run, true);
 		if (from == seat)
 			seat->inbox.busy_since_ns = start;
 		else
@@ -194,8 +198,8 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 		fjq_running_remove(&run);
 		fjq_lane_end(&run);
 		if (ran == FJQ_RAN_LAST || from != seat || READ_ONCE(t->pool->sleeper_has_tasks) ||
-		    t->pool->lent || read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED ||
-		    !(t->watched.stats[FJQ_STAT_JOB] % FJQ_ITEMS_IN_A_ROW))
+		    t->pool->lent || !(t->watched.stats[FJQ_STAT_JOB] % FJQ_ITEMS_IN_A_ROW) ||
+		    (now - first >= FJQ_LEAST_ROW_NS && need_resched()))
 			break;
 	}
 	raw_spin_unlock_irq(&from->lock);
