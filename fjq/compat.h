@@ -41,10 +41,11 @@ static inline bool fjq_task_on_cpu(struct task_struct *p)
 #endif
 }
 
-/* Likewise.  The field changes only while @p runs, and a stale answer costs only a wait. */
+/* Likewise. */
 static inline bool fjq_migration_disabled(struct task_struct *p)
 {
 #ifdef CONFIG_SMP
+	/* The field changes only while @p runs, and a stale answer costs only a wait. */
 	return data_race(p->migration_disabled);
 #else
 	return false;

@@ -79,7 +79,7 @@ static bool fjq_step_fits(const struct fjq_fold *fold, u64 step, u64 left)
 }
 
 static int fjq_scan_visit(struct fjq_worker *w, const struct fjq_fold *fold, u64 start, u64 end,
-			  typeof(fold->fold) visit, void *acc)
+			  typeof_member(struct fjq_fold, fold) visit, void *acc)
 {
 	u64 step = fjq_longest_step(fold);
 
@@ -165,7 +165,7 @@ static struct fjq_scan_part *fjq_part_of(struct fjq_fold_state *state, u32 block
 
 /* Run a loop over @part's blocks, as one more child in the current phase of the whole. */
 static void fjq_part_run(struct fjq_worker *w, struct fjq_scan_part *part,
-			 typeof(part->state.loop.body) body)
+			 typeof_member(struct fjq_loop, body) body)
 {
 	struct fjq_fold_state *state = &part->state;
 

@@ -62,9 +62,10 @@ static inline unsigned int fjq_next_position(const struct fjq_ids *ids, unsigned
 	     __at = fjq_next_position(ids, nr, first, __at),		\
 	     (id) = __at < (nr) ? __at : __at - (nr), __at < (nr) + (first); __at++)
 
-/* list_empty() without the list's lock.  Either answer will do, since the caller then locks. */
+/* list_empty() without the list's lock. */
 static inline bool fjq_peek_empty(const struct list_head *list)
 {
+	/* Either answer will do, since the caller then locks. */
 	return data_race(list->next) == list;
 }
 

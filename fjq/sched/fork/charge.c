@@ -18,6 +18,7 @@ static void fjq_charge_of(struct fjq_charge *charge, struct task_struct *task)
 	rcu_read_lock();
 #ifdef CONFIG_MEMCG
 	if (!mem_cgroup_disabled())
+		/* @task may be changing that, and then either will do. */
 		charge->memcg = data_race(task->active_memcg) ?: mem_cgroup_from_task(task);
 	if (charge->memcg && !css_tryget(&charge->memcg->css))
 		charge->memcg = NULL;

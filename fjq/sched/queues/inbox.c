@@ -74,6 +74,7 @@ bool fjq_seat_gives_way(const struct fjq_seat *seat, const struct fjq_seat *from
 {
 	return !seat->pool->lent && READ_ONCE(from->nr_running) && !single_task_running() &&
 	       READ_ONCE(seat->cpu) == raw_smp_processor_id() &&
+	       /* A stale or torn time only spoils the guess. */
 	       fjq_rough_ns() - data_race(seat->inbox.busy_since_ns) < FJQ_SHORT_NS;
 }
 
@@ -184,6 +185,7 @@ void fjq_inbox_arrive(struct fjq_seat *seat)
 	if (!woken)
 		return;
 	WRITE_ONCE(inbox->woken_ns, 0);
+	/* The usual case needs no lock, and a stale count only spoils a guess. */
 	if (!late && !data_race(inbox->crowded_next))
 		return;
 	raw_spin_lock_irq(&seat->lock);

@@ -28,7 +28,7 @@ static DEFINE_PER_CPU(struct fjq_table, fjq_tables) = {
 
 static struct fjq_table *fjq_table_of(u32 id)
 {
-	BUILD_BUG_ON(NR_CPUS >= BIT(FJQ_ID_CPU_BITS));
+	BUILD_BUG_ON(CONFIG_NR_CPUS >> FJQ_ID_CPU_BITS);
 	return per_cpu_ptr(&fjq_tables, id % BIT(FJQ_ID_CPU_BITS) - 1);
 }
 
@@ -82,8 +82,9 @@ bool fjq_running(const struct fjq_work *work)
 {
 	u32 id = READ_ONCE(work->last_run);
 
-	/* RAN: pairs with the barrier in fjq_running_remove().  The list's own writes are plain. */
+	/* The list's own writes are plain. */
 	if (!id || !data_race(fjq_bucket_in(fjq_table_of(id), work)->first)) {
+		/* RAN: pairs with the barrier in fjq_running_remove(). */
 		smp_rmb();
 		return false;
 	}

@@ -306,10 +306,10 @@ void fjq_hotplug_exit(void)
 bool fjq_may_offload(struct fjq_pool *pool)
 {
 	pool = fjq_pool_or_common(pool);
-	/* Either mask may be changing, and then either answer is right. */
 	return READ_ONCE(pool->place.nr_usable) > 1 &&
 	       (current->policy == SCHED_NORMAL || current->policy == SCHED_BATCH) &&
 	       task_nice(current) <= READ_ONCE(pool->place.nice) &&
+	       /* Either mask may be changing, and then either answer is right. */
 	       data_race(cpumask_subset(pool->place.usable, current->cpus_ptr)) &&
 	       !task_has_cpu_quota(current);
 }

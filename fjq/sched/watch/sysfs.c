@@ -104,8 +104,8 @@ static ssize_t queued_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 	struct fjq_pool *pool = fjq_pool_from(kobj);
 	unsigned int queued = 0;
 
-	/* A sum that is a moment old will do. */
 	for (unsigned int id = 0; id < pool->nr_seats; id++)
+		/* A sum that is a moment old will do. */
 		queued += data_race(pool->seats[id].inbox.nr_queued);
 	return sysfs_emit(buf, "%u\n", queued);
 }
