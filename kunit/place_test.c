@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which CPUs a pool's workers and its tick run on, when they may not use the usual one. */
 
+#include <linux/hrtimer_bases.h>
+
 #include "crowd.h"
 
 /* At real-time priority, keep the worker's CPU from it until it runs on another. */

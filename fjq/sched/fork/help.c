@@ -106,6 +106,15 @@ static noinline struct fjq_task *fjq_help_steal(struct fjq_thread *t, struct fjq
 }
 
 /*
+ * Each steal by a join costs stack that the same tree would not need on one thread.  A loan has no
+ * spare's stack to go on with, so there steals nest only two deep.
+ */
+static bool fjq_may_nest(const struct fjq_thread *t, struct fjq_task *task)
+{
+	return !t->pool->lent || t->nr_claimed < 2 || fjq_task_state(task) & FJQ_TASK_TREE;
+}
+
+/*
  * @task has been stolen, or stands for a tree of which some part has.  Without @may_help,
  * for lack of stack, this leaves everything to other threads.
  */
@@ -116,7 +125,7 @@ void fjq_help_until_done(struct fjq_thread *t, struct fjq_task *task, bool may_h
 		struct fjq_thread *victim;
 
 		if (!next) {
-			next = fjq_help_steal(t, task, may_help, &victim);
+			next = fjq_help_steal(t, task, may_help && fjq_may_nest(t, task), &victim);
 			if (next)
 				fjq_run_stolen(t, victim, next);
 		} else if (next->state & FJQ_TASK_SPAWNED) {
