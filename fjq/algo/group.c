@@ -20,6 +20,7 @@
 #define FJQ_FAR_AHEAD		32768
 /* It then stops after every so many spawns, for as long as other threads are catching up. */
 #define FJQ_SPAWNS_PER_STOP	1024
+#define FJQ_MOST_VAIN_STOPS	5
 /* Those tasks may take this part of the machine's memory. */
 #define FJQ_MEMORY_SHARE	32
 
@@ -75,18 +76,24 @@ static unsigned long fjq_unstarted(const struct fjq_thread *t, const struct fjq_
  */
 static noinline bool fjq_hold_back(struct fjq_thread *t, const struct fjq_tree *tree, size_t bytes)
 {
-	unsigned long ahead = fjq_unstarted(t, tree), before = ULONG_MAX;
+	unsigned long ahead = fjq_unstarted(t, tree), before;
 
-	if (!(++t->nr_spawns % FJQ_SPAWNS_PER_STOP)) {
-		/* The root has one hold, and each thief has another. */
-		while (ahead < before && ahead > FJQ_FAR_AHEAD / 2 && atomic_read(&tree->holds) > 1) {
-			usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-			before = ahead;
-			ahead = fjq_unstarted(t, tree);
-		}
-		fjq_poll(&t->w);
-	}
-	return (u64)ahead * bytes >> PAGE_SHIFT < totalram_pages() / FJQ_MEMORY_SHARE;
+	if ((u64)ahead * bytes >> PAGE_SHIFT >= totalram_pages() / FJQ_MEMORY_SHARE)
+		return false;
+	if (++t->nr_spawns < FJQ_SPAWNS_PER_STOP << t->vain_stops)
+		return true;
+	t->nr_spawns = 0;
+	/* Perhaps nobody helps, so after each stop that is in vain the next comes twice as late. */
+	t->vain_stops += t->vain_stops < FJQ_MOST_VAIN_STOPS;
+	do {
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+		before = ahead;
+		ahead = fjq_unstarted(t, tree);
+		if (ahead < before)
+			t->vain_stops = 0;
+	} while (ahead < before && ahead > FJQ_FAR_AHEAD / 2);
+	fjq_poll(&t->w);
+	return true;
 }
 
 /**

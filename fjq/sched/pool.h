@@ -146,7 +146,8 @@ struct fjq_thread {
 	unsigned int nr_claimed;	/* O: tasks that it runs for other threads' joins */
 	unsigned int next_victim;	/* O */
 	unsigned int generation;	/* O: of the spawned task that it runs; see algo/group.c */
-	unsigned int nr_spawns;		/* O */
+	unsigned int nr_spawns;		/* O: these two are for fjq_hold_back() there */
+	unsigned int vain_stops;
 	const struct fjq_charge *charge;	/* O: whom the owner charges; in the outermost */
 
 	/* An invoke in another pool gives the owner a second fjq_thread, and so on. */

@@ -14,6 +14,9 @@ workers_asleep() {
 	[ "$(cat $results/asleep)" -ge 2 ]
 }
 
+# With no pages to reclaim but a shrinker's, the kernel kills as soon as one pass leaves it below a
+# watermark, however much that freed.  So the watermarks must not jump.
+echo 0 >/proc/sys/vm/watermark_boost_factor
 insmod fjq_shrinker.ko
 # Process 2 is kthreadd, which makes every kernel thread.
 let_any_allocation_fail

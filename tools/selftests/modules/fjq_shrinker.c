@@ -13,7 +13,7 @@
 #include <linux/swap.h>
 
 #define NR_SLEEPERS	64
-#define BATCH		128
+#define BATCH		512
 /* What the cache leaves, for the test's shell. */
 #define HEADROOM	(SZ_16M / PAGE_SIZE)
 
