@@ -152,7 +152,7 @@ static int fjq_dev_open(struct inode *inode, struct file *file)
 
 static int fjq_dev_flush(struct file *file, fl_owner_t owner)
 {
-	if (current->flags & PF_EXITING)
+	if (current->flags & PF_EXITING || current->in_execve)
 		fjq_client_abandon(file->private_data, owner);
 	return 0;
 }

@@ -72,6 +72,40 @@ static void fjq_client_launch(struct fjq_client *client, struct fjq_req *req)
 }
 
 /*
+ * FJQ_IOC_RUN never fails with EINTR, yet stop signals, the freezers and CPU quotas need its caller
+ * back in user mode.  So the call is restarted, and its job waits on a list meanwhile.  A token in
+ * the user's struct leads the restarted call to it.  A program might also jump out of a signal
+ * handler and fill that struct with another request, so the token includes a hash of this one.
+ */
+static u64 fjq_run_token(const struct fjq_long_request *from, u32 serial)
+{
+	u32 hash = jhash(&from->request, offsetof(struct fjq_request, result), 0);
+
+	return BIT_ULL(63) | (u64)serial << 32 | jhash(from->outputs, sizeof(from->outputs), hash);
+}
+
+static bool fjq_has_token(const struct fjq_long_request *from)
+{
+	u64 token = from->request.result.id;
+
+	return token && token == fjq_run_token(from, upper_32_bits(token));
+}
+
+/*
+ * A call with a token gets this far if its job is out of reach: a handler has forked, or the request
+ * has come to another descriptor.  To start again would take that job's work for the input.
+ */
+static int fjq_check_afresh(struct fjq_req *req, const struct fjq_long_request *from)
+{
+	for (int i = 0; i < FJQ_MAX_BUFFERS; i++) {
+		if (req->in_call && req->bufs[i].written && fjq_has_token(from))
+			return fjq_req_fail(req, -ECANCELED,
+					    "an interrupted run has partly changed the buffer");
+	}
+	return 0;
+}
+
+/*
  * Start a job, and return it with a reference: the table's, if it has an id.  Or else fill in
  * why not, which is for the caller to copy out.
  */
@@ -92,7 +126,7 @@ static struct fjq_req *fjq_client_start(struct fjq_client *client, struct fjq_lo
 	err = fjq_client_admit(client, req);
 	if (err)
 		goto err_refuse;
-	err = fjq_req_prepare(req, from, fjq_req_done);
+	err = fjq_req_prepare(req, from, fjq_req_done) ?: fjq_check_afresh(req, from);
 	result->id = req->result.id;
 	result->status = 0;
 	err = err ?: fjq_reply(reply);
@@ -151,19 +185,6 @@ int fjq_client_submit_many(struct fjq_client *client, const struct fjq_submit_ma
 	return done ?: err;
 }
 
-/*
- * FJQ_IOC_RUN never fails with EINTR, yet stop signals, the freezers and CPU quotas need its caller
- * back in user mode.  So the call is restarted, and its job waits on a list meanwhile.  A token in
- * the user's struct leads the restarted call to it.  A program might also jump out of a signal
- * handler and fill that struct with another request, so the token includes a hash of this one.
- */
-static u64 fjq_run_token(const struct fjq_long_request *from, u32 serial)
-{
-	u32 hash = jhash(&from->request, offsetof(struct fjq_request, result), 0);
-
-	return BIT_ULL(63) | (u64)serial << 32 | jhash(from->outputs, sizeof(from->outputs), hash);
-}
-
 static int fjq_run_interrupt(struct fjq_client *client, struct fjq_req *req,
 			     struct fjq_long_request *from, const struct fjq_reply *reply)
 {
@@ -196,7 +217,7 @@ static struct fjq_req *fjq_run_resume(struct fjq_client *client,
 	struct fjq_req *req, *found = NULL;
 	u64 token = from->request.result.id;
 
-	if (!token || token != fjq_run_token(from, upper_32_bits(token)))
+	if (!fjq_has_token(from))
 		return NULL;
 	mutex_lock(&client->lock);
 	list_for_each_entry(req, &client->interrupted, node) {
@@ -213,7 +234,7 @@ static struct fjq_req *fjq_run_resume(struct fjq_client *client,
 }
 
 /*
- * The process with the descriptor table @caller is exiting, so its calls will not be restarted.
+ * The process with the descriptor table @caller exits or execs, so no call will be restarted.
  * Another process may keep the descriptor open, and their jobs must not wait for that.
  */
 void fjq_client_abandon(struct fjq_client *client, fl_owner_t caller)

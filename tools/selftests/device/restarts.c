@@ -67,6 +67,31 @@ TEST(a_run_that_a_handler_jumps_out_of_ends_at_close)
 	SOON(!jobs_held());
 }
 
+static void *signal_after_a_stamp(void *stamps)
+{
+	SOON(stamped(stamps, 0));
+	pthread_kill(caller, SIGUSR1);
+	return NULL;
+}
+
+TEST(a_half_done_run_in_place_does_not_start_again_on_another_descriptor)
+{
+	static struct fjq_request request;
+	struct stamp *stamps = new_stamps();
+
+	request = stamping(stamps);
+	if (!sigsetjmp(escape, true)) {
+		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out }, NULL);
+		caller = pthread_self();
+		start_thread(signal_after_a_stamp, stamps);
+		fjq_run(dev, &request);
+		_exit(EXIT_FAILURE);
+	}
+	open_gate();
+	EQUAL(fjq_run(fjq_open(), &request), -ECANCELED);
+	EQUAL(request.result.id, 0);
+}
+
 /* A program may reuse a request without clearing its result. */
 TEST(a_run_does_not_take_a_stale_id_for_its_own)
 {
