@@ -4,6 +4,7 @@
 #include <linux/jhash.h>
 #include <linux/mm.h>
 #include <linux/mutex.h>
+#include <linux/sizes.h>
 
 #include "crowd.h"
 
@@ -80,6 +81,30 @@ static void a_producer_with_no_helper_is_refused(struct kunit *test)
 static void so_is_one_whose_helpers_wait_for_its_mutex(struct kunit *test)
 {
 	flood_until_refused(test, make_pool(test, .nr_workers = 2, .max_spares = 8));
+}
+
+static int many_small_then_one_large(struct fjq_worker *w, struct fjq_group *group, void *large)
+{
+	/* If they were all large, these would be twice the group's share of the memory. */
+	unsigned long count = totalram_pages() / 16 / (SZ_256K / PAGE_SIZE);
+	int err = 0;
+
+	while (count-- && !err)
+		err = fjq_spawn(w, group, locking_drop, NULL, 0);
+	return err ?: fjq_spawn(w, group, locking_drop, large, SZ_256K);
+}
+
+JOB_TEST(small_tasks_leave_room_for_a_large_one, ALONE)
+{
+	void *large = kunit_kzalloc(test, SZ_256K, GFP_KERNEL);
+	struct flood f = { .test = test };
+
+	mutex_init(&f.mutex);
+	if (large)
+		KUNIT_EXPECT_EQ(test, fjq_group_run(fjq_pool_of(w), &f.group, many_small_then_one_large,
+						    large), 0);
+	KUNIT_EXPECT_GT(test, atomic_read(&f.ran), 1);
+	mutex_destroy(&f.mutex);
 }
 
 static int slow_drop(struct fjq_worker *w, struct fjq_group *group, void *unused)
@@ -469,6 +494,7 @@ static void random_groups_keep_their_promises(struct kunit *test)
 static struct kunit_case spawn_cases[] = {
 	KUNIT_CASE(a_producer_with_no_helper_is_refused),
 	KUNIT_CASE(so_is_one_whose_helpers_wait_for_its_mutex),
+	KUNIT_CASE(small_tasks_leave_room_for_a_large_one),
 	KUNIT_CASE(a_producer_is_held_back_while_others_drain_the_group),
 	KUNIT_CASE(a_join_runs_no_spawned_task),
 	KUNIT_CASE(nor_does_one_that_helps_a_thief),

@@ -10,13 +10,12 @@
 
 #include <linux/delay.h>
 #include <linux/mm.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "../sched/fork/fork.h"
 
 #define FJQ_GENERATIONS		64
-/* A thread is far ahead when this many of its spawns have not started. */
+/* A thread is far ahead when this many of its spawns have not started.  A large one counts more. */
 #define FJQ_FAR_AHEAD		32768
 /* It then stops after every so many spawns, for as long as other threads are catching up. */
 #define FJQ_SPAWNS_PER_STOP	1024
@@ -29,6 +28,7 @@ struct fjq_spawned {
 	struct fjq_group *group;	/* constant */
 	fjq_group_fn fn;		/* NULL once it has run */
 	unsigned int generation;	/* constant */
+	unsigned int extra;		/* constant: its part in fjq_group.extra */
 	u8 args[] __aligned(ARCH_KMALLOC_MINALIGN);
 };
 
@@ -62,25 +62,31 @@ static void fjq_spawned_release(struct fjq_completer *c)
 
 	if (task->fn && task->group->discard)
 		task->group->discard(task->group, task->fn, task->args);
+	if (unlikely(task->extra))
+		atomic_long_sub(task->extra, &task->group->extra);
 	kfree(task);
 }
 
-static unsigned long fjq_unstarted(const struct fjq_thread *t, const struct fjq_tree *tree)
+/* The memory that waiting tasks take, as a number of tasks that have no arguments. */
+static unsigned long fjq_unstarted(const struct fjq_thread *t, const struct fjq_group *group)
 {
-	return fjq_ring_depth(&t->ring) + READ_ONCE(t->ring.spilled) + READ_ONCE(tree->nr_loose);
+	return fjq_ring_depth(&t->ring) + READ_ONCE(t->ring.spilled) +
+	       READ_ONCE(group->root.tree->nr_loose) + atomic_long_read(&group->extra);
 }
 
 /*
  * @t is far ahead of the group's other threads.  It may hold a mutex that their tasks take, so it
  * waits only while it sees them start some.  Returns false if it must not spawn another.
  */
-static noinline bool fjq_hold_back(struct fjq_thread *t, const struct fjq_tree *tree, size_t bytes)
+static noinline bool fjq_hold_back(struct fjq_thread *t, const struct fjq_group *group,
+				   unsigned int extra)
 {
-	unsigned long ahead = fjq_unstarted(t, tree), before;
+	unsigned long ahead = fjq_unstarted(t, group), before;
 
-	if ((u64)ahead * bytes >> PAGE_SHIFT >= totalram_pages() / FJQ_MEMORY_SHARE)
+	if ((u64)ahead * sizeof(struct fjq_spawned) >> PAGE_SHIFT >= totalram_pages() / FJQ_MEMORY_SHARE)
 		return false;
-	if (++t->nr_spawns < FJQ_SPAWNS_PER_STOP << t->vain_stops)
+	t->nr_spawns += 1 + extra;
+	if (t->nr_spawns < FJQ_SPAWNS_PER_STOP << t->vain_stops)
 		return true;
 	t->nr_spawns = 0;
 	/* Perhaps nobody helps, so after each stop that is in vain the next comes twice as late. */
@@ -88,7 +94,7 @@ static noinline bool fjq_hold_back(struct fjq_thread *t, const struct fjq_tree *
 	do {
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 		before = ahead;
-		ahead = fjq_unstarted(t, tree);
+		ahead = fjq_unstarted(t, group);
 		if (ahead < before)
 			t->vain_stops = 0;
 	} while (ahead < before && ahead > FJQ_FAR_AHEAD / 2);
@@ -105,7 +111,7 @@ static noinline bool fjq_hold_back(struct fjq_thread *t, const struct fjq_tree *
  * @size: of @args
  *
  * This never runs a task.  A caller that is far ahead of the group's other threads sleeps while
- * they catch up.  If they do not, its tasks may fill a 32nd of the memory, and then it is refused.
+ * they catch up.  If they do not, its tasks may fill about a 32nd of the memory.  Then it is refused.
  *
  * Context: A task of the group, or anything that one forks, calls or invokes.  May sleep.
  * Return: 0, or -EINVAL without @fn, or -ENOMEM.  After an error nothing is spawned or
@@ -121,13 +127,12 @@ int fjq_spawn(struct fjq_worker *w, struct fjq_group *group, fjq_group_fn fn, co
 	struct fjq_thread *t = fjq_thread_of(w);
 	struct fjq_spawned *task;
 	size_t bytes = struct_size(task, args, size);
+	unsigned int extra = size / sizeof(*task);
 
 	if (!fn)
 		return -EINVAL;
-	/* A few large tasks put a thread as far ahead as many small ones. */
 	if (bytes > KMALLOC_MAX_SIZE ||
-	    (unlikely(fjq_unstarted(t, group->root.tree) * (bytes / SZ_256 + 1) >= FJQ_FAR_AHEAD) &&
-	     !fjq_hold_back(t, group->root.tree, bytes)))
+	    (unlikely(fjq_unstarted(t, group) >= FJQ_FAR_AHEAD) && !fjq_hold_back(t, group, extra)))
 		return -ENOMEM;
 	task = kmalloc(bytes, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!task)
@@ -135,6 +140,9 @@ int fjq_spawn(struct fjq_worker *w, struct fjq_group *group, fjq_group_fn fn, co
 	task->group = group;
 	task->fn = fn;
 	task->generation = (t->generation + 1) % FJQ_GENERATIONS;
+	task->extra = extra;
+	if (unlikely(extra))
+		atomic_long_add(extra, &group->extra);
 	if (size)
 		memcpy(task->args, args, size);
 	fjq_completer_init(&task->c, &ops);
@@ -169,6 +177,7 @@ int fjq_group_run(struct fjq_pool *pool, struct fjq_group *group, fjq_group_fn f
 		return -EINVAL;
 	group->first = fn;
 	group->first_args = args;
+	atomic_long_set(&group->extra, 0);
 	fjq_completer_init(&group->root, &ops);
 	/*
 	 * While it waits, this thread may take one of the group's loose tasks.  That is a steal,

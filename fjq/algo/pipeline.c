@@ -398,7 +398,9 @@ static int fjq_pipe_alloc(struct fjq_pipe *pipe)
  *
  * The caller takes part.  Source, work and sink overlap, and each may sleep.  A callback may
  * wait for the work or the sink of an earlier item, even if no other thread helps.  The first
- * error stops all three: the items that were sunk by then are the first few, in order.
+ * error or a cancellation stops all three: the items that were sunk by then are the first few, in
+ * order.  That earlier step may then never come, so such a wait must be timed, and end once
+ * fjq_cancelled() is true.
  *
  * Context: Any that may sleep.
  * Return: 0, or the first error from a callback.  Otherwise as fjq_loop_run(); or -EINVAL if

@@ -142,7 +142,8 @@ static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane)
 {
 	if (lane->nr_queued > 1 || lane->cost_ns >= FJQ_SHORT_NS || fjq_seat_free(seat) ||
 	    READ_ONCE(seat->cpu) != smp_processor_id() || !READ_ONCE(seat->inbox.fresh_run) ||
-	    !seat->worker || current == READ_ONCE(seat->worker->owner))
+	    seat->pool->lent || !seat->open || !seat->worker ||
+	    current == READ_ONCE(seat->worker->owner))
 		return false;
 	WRITE_ONCE(seat->inbox.fresh_run, false);
 	return true;

@@ -60,6 +60,7 @@ struct fjq_group {
 	struct fjq_completer root;
 	fjq_group_fn first;
 	void *first_args;
+	atomic_long_t extra;	/* but for this: see fjq_unstarted() in algo/group.c */
 };
 
 int fjq_group_run(struct fjq_pool *pool, struct fjq_group *group, fjq_group_fn fn, void *args);
