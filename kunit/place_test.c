@@ -39,6 +39,47 @@ static void a_worker_leaves_a_cpu_that_is_taken_and_comes_back(struct kunit *tes
 			  cpumask_test_cpu(pool->seats->cpu, task->cpus_ptr));
 }
 
+struct pinned {
+	struct fjq_work work;
+	bool began;
+	bool may_end;
+};
+
+static void stay_pinned(struct fjq_worker *w, struct fjq_work *work)
+{
+	struct pinned *p = container_of(work, struct pinned, work);
+
+	migrate_disable();
+	WRITE_ONCE(p->began, true);
+	while (!READ_ONCE(p->may_end))
+		usleep_range(500, 1000);
+	migrate_enable();
+}
+
+/* The worker is marked as a tick would mark it, and the ticks see to the placing. */
+static void placing_does_not_wait_for_a_thread_that_cannot_move(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, ALONE);
+	struct fjq_queue *queue = new_queue(test, pool, 0, 0);
+	struct fjq_kthread *worker = &pool->threads[0]->kthread;
+	struct pinned p = { };
+	bool placed = true;
+
+	fjq_init_work(&p.work, stay_pinned);
+	fjq_queue_work(queue, &p.work);
+	EXPECT_SOON(test, READ_ONCE(p.began));
+	/* An item that waits keeps the pool ticking while the worker sleeps. */
+	fjq_queue_work(queue, &p.work);
+	/* A worker that is on its CPU just then is not moved at all. */
+	for (int i = 0; i < 3 && placed; i++) {
+		WRITE_ONCE(worker->stranded, true);
+		placed = eventually(!READ_ONCE(worker->stranded) && !mutex_is_locked(&pool->mutex));
+	}
+	KUNIT_EXPECT_TRUE(test, placed);
+	WRITE_ONCE(p.may_end, true);
+	fjq_queue_flush(queue);
+}
+
 /* The CPU whose queue of timers the tick is in, or -1. */
 static int tick_cpu(struct fjq_pool *pool)
 {
@@ -66,6 +107,7 @@ static void the_tick_keeps_off_an_isolated_cpu_that_submits(struct kunit *test)
 
 static struct kunit_case place_cases[] = {
 	KUNIT_CASE(a_worker_leaves_a_cpu_that_is_taken_and_comes_back),
+	KUNIT_CASE(placing_does_not_wait_for_a_thread_that_cannot_move),
 	KUNIT_CASE(the_tick_keeps_off_an_isolated_cpu_that_submits),
 	{ }
 };
