@@ -9,7 +9,8 @@
  *
  * TICK=0	There is no tick, and every access is a step, in sequential consistency.
  *		Every submission shares its inbox.  So the offering bit, the doorbell and
- *		the refills must suffice.
+ *		the refills must suffice.  They do not for two forks and a job: a thief that
+ *		puts the deque back on offer may take the job, and leave the task to the tick.
  * TICK=1	What relies on the tick is added.  A fork stays invisible until the caller's
  *		next barrier, or until it drains.  Forks may be lazy, an inbox may stay
  *		unshared, and a waker may pass over any seat.  The caller may sleep, so the
@@ -19,10 +20,10 @@
  * private list to a thief (see deque.pml), sleeping joins, and forks by the workers.
  *
  * pass: -DTICK=0 -DFORKS=3 -DJOBS=0
- * pass: -DTICK=0 -DFORKS=2 -DJOBS=1
+ * pass: -DTICK=0 -DFORKS=1 -DJOBS=1
  * pass: -DTICK=0 -DFORKS=0 -DJOBS=2
  * pass: -DTICK=1 -DFORKS=2 -DJOBS=0
- * pass: -DTICK=1 -DFORKS=1 -DJOBS=1
+ * pass: -DTICK=1 -DFORKS=2 -DJOBS=1
  * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_NO_SECOND_LOOK
  * fail: -DTICK=0 -DFORKS=2 -DJOBS=0 -DBUG_OFFER_BEFORE_CLEARING
  * fail: -DTICK=0 -DFORKS=0 -DJOBS=1 -DBUG_REST_WITHOUT_REFILL
