@@ -8,6 +8,7 @@
  * happens when an item would wait longer here than it takes to wake another CPU:
  *
  *  - the items ahead of it add up to that, going by what their queue's have lately taken;
+ *  - or it would keep a task off this CPU for much longer than that;
  *  - or this CPU's submitters have lately gone on computing, and so kept its worker waiting;
  *  - or a whole tick has passed and no item has started, which mends any wrong guess.
  *
@@ -149,6 +150,15 @@ static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane)
 	return true;
 }
 
+/*
+ * An item that is not short goes to another CPU first, unless this one is idle.  A worker here
+ * might preempt the submitter, which may have more to queue, and that is never a late start.
+ */
+static bool fjq_better_away(const struct fjq_lane *lane)
+{
+	return lane->cost_ns >= FJQ_SHORT_NS && !is_idle_task(current);
+}
+
 /* An item has just been added to @lane.  Returns true if the inbox is to be shared. */
 static bool fjq_inbox_wake(struct fjq_seat *seat, struct fjq_lane *lane)
 {
@@ -226,7 +236,7 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 	struct fjq_seat *wanted = seat ?: fjq_local_seat(pool);
 	struct fjq_lane *lane;
 	unsigned long flags;
-	bool share = false;
+	bool share = false, away = false;
 	int result = 0;
 
 	/* Its drain may be over, so the item is safer on the pool's own queue. */
@@ -244,14 +254,15 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 		fjq_lane_add(lane, work);
 		fjq_tick_request(pool, seat->id);
 		if (!list_empty(&lane->node)) {
-			share = !fjq_seat_back_soon(wanted, lane) && fjq_inbox_wake(seat, lane);
+			away = fjq_better_away(lane);
+			share = away || (!fjq_seat_back_soon(wanted, lane) && fjq_inbox_wake(seat, lane));
 			if (share || wanted != seat)
 				fjq_id_add(pool->backlogs, seat->id);
 		}
 	}
 	raw_spin_unlock_irqrestore(&seat->lock, flags);
 	if (share)
-		fjq_inbox_recruit(seat, wanted->id + (wanted == seat));
+		fjq_inbox_recruit(seat, wanted->id + (away || wanted == seat));
 	rcu_read_unlock();
 	return result;
 }

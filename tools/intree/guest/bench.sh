@@ -157,8 +157,11 @@ crypt_table $encrypted_zstd "$mib" | dmsetup create volume
 put /images/zstd $volume
 dmsetup remove volume
 # The host finds UML's memory when it is first touched, which would slow the first contender.
-dd if=/dev/zero of=/tmp/zeros bs=1M count=128 status=none
-rm /tmp/zeros
+mount -t ramfs ramfs /mnt
+echo 3 >/proc/sys/vm/drop_caches
+dd if=/dev/zero of=/mnt/zeros bs=1M status=none \
+	count=$(($(awk '/^MemFree/ { print $2 }' /proc/meminfo) / 1024 - 32))
+umount /mnt
 
 order='stock fjq unbound in-turn'
 for _ in $(seq "${rounds:?}"); do
