@@ -18,13 +18,14 @@
  */
 
 #include <linux/delay.h>
-#include <linux/fjq.h>
 #include <linux/hrtimer.h>
 #include <linux/llist.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
+
+#include "../sched/fork/fork.h"
 
 #define FJQ_ITEMS_PER_THREAD	4
 /* With help, the source stays this many items ahead of the work, so a slow one is never idle. */
@@ -329,8 +330,10 @@ static int fjq_pipe_run(struct fjq_worker *w, struct fjq_pipe *pipe, unsigned in
 			return fjq_cancelled(w) ? -ECANCELED : 0;
 		result = fjq_pipe_move(w, pipe, &r, slot);
 		err = r.move == FJQ_SOURCE && result == FJQ_PIPELINE_END ? 0 : result;
-		if (!err && !fjq_all_clear(w))
+		if (!err && !fjq_all_clear(w)) {
+			fjq_caller_take_cpu(fjq_thread_of(w));
 			err = fjq_poll(w);
+		}
 		if (err)
 			fjq_completer_fail(w, &pipe->c, err);
 	}

@@ -73,6 +73,7 @@ struct fjq_shift {
 	struct task_struct *deputy;	/* OR, and RCU: the spare that has taken over, or NULL */
 	struct fjq_thread *thief;	/* OR: whom it sleeps behind in a join, or NULL */
 	unsigned int block_depth;	/* OR */
+	bool passing;			/* OR: to or from a deputy, so neither may be running */
 	bool excused;			/* O: it has slept in one of fjq's own waits */
 	unsigned long switches;		/* O: its nvcsw when it last began something */
 	u8 vain_spins;			/* O: after other inboxes' items, in a row */
@@ -187,9 +188,9 @@ struct fjq_inbox {
 	bool started;			/* an item, since the last tick */
 	bool forced;			/* a thread has been called for this stall */
 	bool items_next;		/* H: a sleeper's task went last, so an item goes next */
-	bool fresh_run;			/* H: see fjq_seat_back_soon() */
 	u8 crowded;			/* so many more items go to other CPUs first */
 	u8 crowded_next;		/* and so many after the next late start */
+	u32 fresh_ns;			/* H: see fjq_seat_back_soon() */
 	u64 woken_ns;			/* H: when a submitter on this CPU called a thread, or 0 */
 	u64 busy_since_ns;		/* when a thread last began an item here, or was called */
 };
@@ -211,7 +212,7 @@ struct fjq_seat {
 	struct fjq_thread *worker;	/* C: NULL if it is for a CPU that the pool may gain */
 	int cpu;			/* MR */
 	bool open;			/* M and S, R: its CPU is online, and has no other seat */
-	bool caller_on_cpu;		/* H */
+	u8 caller_ticks;		/* H: for so many more, thieves leave its CPU to a caller */
 } ____cacheline_aligned_in_smp;
 
 /* Each of the @nr spares is in @idle, or counted in @busy. */

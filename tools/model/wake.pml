@@ -113,14 +113,15 @@ inline seat_wake(seat)
 	}
 }
 
-/* fjq_wake_one().  Sets @woken.  Callers come and go, so any seat's CPU may be in use. */
-inline wake_one(spare_callers)
+/* fjq_wake_one().  Sets @woken.  Callers come and go, so any seat's CPU may be in use.
+ * That wears off, so the tick is taken to find none. */
+inline wake_one(beside_caller)
 {
 	atomic {
 		if
 		:: (idle & 1) != 0 -> seat_wake(1); woken = true
 		:: (idle & 2) != 0 -> seat_wake(2); woken = true
-		:: idle == 0 || (TICK && spare_callers) -> offered = false
+		:: idle == 0 || (TICK && beside_caller) -> offered = false
 		fi
 	}
 }

@@ -42,6 +42,7 @@ void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 	if (!fjq_shift_thread(shift)->alone)
 		WRITE_ONCE(t->shift, shift);
 	WRITE_ONCE(shift->deputy, current);
+	WRITE_ONCE(shift->passing, false);
 	if (!t->alone)
 		fjq_task_claim(t, handoff->from, task);
 	t->nr_claimed++;
@@ -53,6 +54,7 @@ void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 		task->status = fjq_run_handed(t, task);
 	current_restore_flags(flags, FJQ_MEMALLOC_FLAGS | PF_MEMALLOC);
 	t->nr_claimed--;
+	WRITE_ONCE(shift->passing, true);
 	WRITE_ONCE(shift->deputy, deputy);
 	WRITE_ONCE(t->shift, &t->own_shift);
 	WRITE_ONCE(t->chain, (struct fjq_chain){ });
@@ -83,6 +85,7 @@ static void fjq_handoff_wait(struct fjq_handoff *handoff)
 		schedule();
 	}
 	__set_current_state(TASK_RUNNING);
+	WRITE_ONCE(handoff->from->shift->passing, false);
 }
 
 static int fjq_run_rescued(struct fjq_thread *t, void *handoff)
@@ -127,6 +130,7 @@ int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root)
 		spare = fjq_spare_await(t->pool, handoff.chain.overdraft, may_rescue);
 	if (spare) {
 		handoff.chain.overdraft |= !!spare->own_shift.only;
+		WRITE_ONCE(t->shift->passing, true);
 		/* CALL: pairs with the acquire in fjq_called(). */
 		fjq_store_release(&spare->kthread.handoff, &handoff);
 		trace_fjq_wake(spare->id);

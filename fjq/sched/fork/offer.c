@@ -107,21 +107,32 @@ void fjq_deactivate(struct fjq_thread *t)
 void fjq_caller_leave_cpu(struct fjq_thread *t)
 {
 	if (t->displaced)
-		WRITE_ONCE(t->displaced->caller_on_cpu, false);
+		WRITE_ONCE(t->displaced->caller_ticks, 0);
 	t->displaced = NULL;
 }
 
-static void fjq_caller_take_cpu(struct fjq_thread *t)
+/*
+ * @t is getting on with its work.  If it is a caller, a thief on its CPU would gain nothing, and
+ * could be preempted in a task that others wait for.  So none is woken there for FJQ_LONG_US.  A
+ * caller that only waits does not come here again, so its tasks get that thief in the end.  Where
+ * the pool has CPUs to spare, or that is its only seat, the thief comes at the next tick.
+ */
+void fjq_caller_take_cpu(struct fjq_thread *t)
 {
-	struct fjq_seat *seat = fjq_local_seat(t->pool);
+	struct fjq_pool *pool = t->pool;
+	unsigned int seats = READ_ONCE(pool->nr_open);
+	struct fjq_seat *seat;
 
-	if (seat == t->displaced)
+	if (t->kind != FJQ_CALLER || t->alone)
 		return;
-	fjq_caller_leave_cpu(t);
+	seat = fjq_local_seat(pool);
+	if (seat != t->displaced)
+		fjq_caller_leave_cpu(t);
 	/* A program's threads have no CPUs of their own. */
-	if (t->pool->lent || READ_ONCE(seat->cpu) != raw_smp_processor_id())
+	if (pool->lent || READ_ONCE(seat->cpu) != raw_smp_processor_id())
 		return;
-	WRITE_ONCE(seat->caller_on_cpu, true);
+	WRITE_ONCE(seat->caller_ticks, seats > 1 && seats == READ_ONCE(pool->place.nr_usable) ?
+				       FJQ_LONG_US * NSEC_PER_USEC / FJQ_TICK_NS : 1);
 	t->displaced = seat;
 }
 
@@ -193,8 +204,7 @@ void fjq_doorbell_answer(struct fjq_thread *t, bool lazy)
 		return;
 	}
 
-	if (t->kind == FJQ_CALLER)
-		fjq_caller_take_cpu(t);
+	fjq_caller_take_cpu(t);
 	/* OFFER: a full barrier, which pairs with the one in fjq_still_offering(). */
 	atomic_fetch_andnot(FJQ_BELL_THIEF, &t->w.doorbell);
 	/* A forcer counts on the bell to bring the next fork here.  See fjq_deque_ask(). */

@@ -75,7 +75,7 @@ bool fjq_resumable_work(struct fjq_resumable *r)
 	fjq_as_caller(tree->pool, NULL, fjq_attend_tree, tree);
 	/* This thread may never come back, so pass on what it has left loose. */
 	if (READ_ONCE(tree->nr_loose))
-		fjq_wake_one(tree->pool, FJQ_FOR_STEAL, 0, false);
+		fjq_wake_one(tree->pool, FJQ_FOR_STEAL, 0);
 	return fjq_tree_put(tree);
 }
 
@@ -85,7 +85,7 @@ void fjq_resumable_pause(struct fjq_resumable *r, bool pause)
 	fjq_loose_withhold(&r->tree, pause);
 	if (pause)
 		return;
-	fjq_wake_one(r->tree.pool, FJQ_FOR_STEAL, 0, false);
+	fjq_wake_one(r->tree.pool, FJQ_FOR_STEAL, 0);
 	fjq_tick_request(r->tree.pool, 0);
 }
 

@@ -34,8 +34,11 @@ static void fjq_tick_seat(struct fjq_seat *seat, unsigned int us, struct fjq_sur
 {
 	struct fjq_pool *pool = seat->pool;
 	struct fjq_shift *shift;
+	u8 caller_ticks = READ_ONCE(seat->caller_ticks);
 	bool stalled;
 
+	if (caller_ticks)
+		WRITE_ONCE(seat->caller_ticks, caller_ticks - 1);
 	if (fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep) &&
 	    !fjq_inbox_has_work(seat) && !READ_ONCE(seat->sleepy))
 		return;
@@ -113,8 +116,8 @@ static bool fjq_tick_work(struct fjq_pool *pool, unsigned int first, unsigned in
 		fjq_tick_seat(&pool->seats[id], us, &seen);
 
 	if (seen.tasks || !fjq_peek_empty(&pool->loose_trees)) {
-		if (!seen.sleepers_tasks || !fjq_wake_one(pool, FJQ_FOR_SLEEPER, first, false))
-			fjq_wake_one(pool, FJQ_FOR_STEAL, first, false);
+		if (!seen.sleepers_tasks || !fjq_wake_one(pool, FJQ_FOR_SLEEPER, first))
+			fjq_wake_one(pool, FJQ_FOR_STEAL, first);
 		/* A loan's work may wait for ever for a thread. */
 		seen.busy |= !pool->lent;
 	}

@@ -40,7 +40,7 @@ void fjq_block_begin(struct fjq_worker *w)
 	}
 	for (each = t; each; each = each->outer) {
 		if (each->pool != refilled && fjq_leaves_tasks(each))
-			fjq_wake_one(each->pool, FJQ_FOR_SLEEPER, fjq_local_seat(each->pool)->id, false);
+			fjq_wake_one(each->pool, FJQ_FOR_SLEEPER, fjq_local_seat(each->pool)->id);
 	}
 }
 EXPORT_SYMBOL_GPL(fjq_block_begin);

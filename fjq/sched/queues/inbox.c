@@ -101,7 +101,7 @@ bool fjq_seat_refill(struct fjq_seat *seat)
 		if (from != seat && !fjq_seat_gives_way(seat, from) && fjq_seat_wake_for(seat, from))
 			return true;
 	}
-	return !READ_ONCE(seat->nr_long) && fjq_tasks_offered(pool, false) &&
+	return fjq_seat_suits_thief(seat) && fjq_tasks_offered(pool, false) &&
 	       fjq_seat_wake(seat, BIT(FJQ_FOR_STEAL));
 }
 
@@ -113,8 +113,8 @@ static void fjq_inbox_recruit(struct fjq_seat *seat, unsigned int first)
 	/* IDLE: pairs with the barrier in fjq_seat_refill(). */
 	fjq_mb();
 	if (fjq_next_id(pool->free, pool->nr_seats, 0) < pool->nr_seats &&
-	    !fjq_wake_one(pool, FJQ_FOR_STEAL, first, true) && !fjq_seat_refill(seat))
-		fjq_wake_one(pool, FJQ_FOR_ITEM, first, false);
+	    !fjq_wake_one(pool, FJQ_FOR_STEAL, first) && !fjq_seat_refill(seat))
+		fjq_wake_one(pool, FJQ_FOR_ITEM, first);
 }
 
 /* Let other seats take @seat's items, if it has any that may start, and wake a thread for them. */
@@ -138,15 +138,17 @@ void fjq_inbox_share(struct fjq_seat *seat)
  * A short item that wakes its submitter is often preempted by it just before its end.  So the seat
  * looks taken when the next item comes, and yet its thread will be back for that one as soon as the
  * submitter sleeps again.  The submitter may not sleep, so this guess is made once for each run.
+ * inbox.fresh_ns is when the last run began, until the guess has been made.
  */
-static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane)
+static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane, u32 now)
 {
 	if (lane->nr_queued > 1 || lane->cost_ns >= FJQ_SHORT_NS || fjq_seat_free(seat) ||
-	    READ_ONCE(seat->cpu) != smp_processor_id() || !READ_ONCE(seat->inbox.fresh_run) ||
+	    READ_ONCE(seat->cpu) != smp_processor_id() ||
+	    now - READ_ONCE(seat->inbox.fresh_ns) >= FJQ_SHORT_NS ||
 	    seat->pool->lent || !seat->open || !seat->worker ||
 	    current == READ_ONCE(seat->worker->owner))
 		return false;
-	WRITE_ONCE(seat->inbox.fresh_run, false);
+	WRITE_ONCE(seat->inbox.fresh_ns, now - FJQ_SHORT_NS);
 	return true;
 }
 
@@ -160,11 +162,11 @@ static bool fjq_better_away(const struct fjq_lane *lane)
 }
 
 /* An item has just been added to @lane.  Returns true if the inbox is to be shared. */
-static bool fjq_inbox_wake(struct fjq_seat *seat, struct fjq_lane *lane)
+static bool fjq_inbox_wake(struct fjq_seat *seat, struct fjq_lane *lane, u64 now)
 {
 	bool local = READ_ONCE(seat->cpu) == smp_processor_id();
 	struct fjq_inbox *inbox = &seat->inbox;
-	u64 now = fjq_rough_ns(), ahead = (u64)(inbox->nr_queued - 1) * lane->cost_ns;
+	u64 ahead = (u64)(inbox->nr_queued - 1) * lane->cost_ns;
 
 	if (seat->pool->lent || !seat->open || (lane->queue->only_lane && !local))
 		return true;
@@ -254,8 +256,11 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 		fjq_lane_add(lane, work);
 		fjq_tick_request(pool, seat->id);
 		if (!list_empty(&lane->node)) {
+			u64 now = fjq_rough_ns();
+
 			away = fjq_better_away(lane);
-			share = away || (!fjq_seat_back_soon(wanted, lane) && fjq_inbox_wake(seat, lane));
+			share = away ||
+				(!fjq_seat_back_soon(wanted, lane, now) && fjq_inbox_wake(seat, lane, now));
 			if (share || wanted != seat)
 				fjq_id_add(pool->backlogs, seat->id);
 		}

@@ -168,7 +168,7 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 			     (u64)from->inbox.nr_queued * lane->cost_ns >= FJQ_WORTH_WAKING_NS;
 
 		start = now;
-		WRITE_ONCE(seat->inbox.fresh_run, true);
+		WRITE_ONCE(seat->inbox.fresh_ns, start);
 		if (from == seat)
 			seat->inbox.busy_since_ns = start;
 		else

@@ -124,7 +124,7 @@ static bool fjq_shift_runnable(struct fjq_shift *shift)
 {
 	struct task_struct *task = fjq_shift_task(shift);
 
-	return !task || task_is_running(task);
+	return !task || task_is_running(task) || READ_ONCE(shift->passing);
 }
 
 /* A join that sleeps behind a running thief is no reason to start anything, so it counts. */
@@ -221,22 +221,17 @@ bool fjq_seat_wake(struct fjq_seat *seat, unsigned int needs)
 	return called;
 }
 
-static bool fjq_seat_suits(const struct fjq_seat *seat, enum fjq_need need, bool spare_callers)
+static bool fjq_seat_suits(const struct fjq_seat *seat, enum fjq_need need)
 {
 	if (need == FJQ_FOR_SLEEPER)
 		return !READ_ONCE(seat->steals.holds);
 	if (need != FJQ_FOR_STEAL)
 		return !READ_ONCE(seat->nr_holding);
-	/* A long thread is using this CPU already, so a thief would gain nothing. */
-	return !READ_ONCE(seat->nr_long) && !(spare_callers && READ_ONCE(seat->caller_on_cpu));
+	return fjq_seat_suits_thief(seat);
 }
 
-/*
- * Call a thread to some free seat: on this NUMA node if possible, and from id @first on.  A short
- * invoke is better off if its caller and a thief do not share a CPU, so with @spare_callers such
- * a seat is left for the tick.
- */
-bool fjq_wake_one(struct fjq_pool *pool, enum fjq_need need, unsigned int first, bool spare_callers)
+/* Call a thread to some free seat: on this NUMA node if possible, and from id @first on. */
+bool fjq_wake_one(struct fjq_pool *pool, enum fjq_need need, unsigned int first)
 {
 	unsigned int id;
 
@@ -248,7 +243,7 @@ bool fjq_wake_one(struct fjq_pool *pool, enum fjq_need need, unsigned int first,
 
 			if (near && (cpu == raw_smp_processor_id() || cpu_to_node(cpu) != numa_node_id()))
 				continue;
-			if (fjq_seat_suits(seat, need, spare_callers) && fjq_seat_wake(seat, BIT(need)))
+			if (fjq_seat_suits(seat, need) && fjq_seat_wake(seat, BIT(need)))
 				return true;
 		}
 	}
@@ -294,7 +289,9 @@ void fjq_seat_tick(struct fjq_seat *seat, unsigned int us)
 		else
 			list_rotate_left(&seat->asleep);
 	}
-	fjq_seat_less_sleepy(seat, FJQ_STARTS_PER_TICK);
+	/* The next work to come to an idle seat may be of another kind. */
+	fjq_seat_less_sleepy(seat, list_empty(&seat->awake) && list_empty(&seat->asleep) ?
+				   FJQ_SLEEPY_STARTS : FJQ_STARTS_PER_TICK);
 
 	list_for_each_entry_safe(shift, next, &seat->awake, node) {
 		struct task_struct *task = fjq_shift_task(shift);

@@ -20,7 +20,7 @@ void fjq_seat_open(struct fjq_seat *seat, bool open);
 void fjq_shift_change(struct fjq_shift *shift, enum fjq_state state);
 bool fjq_shift_awake(struct fjq_shift *shift);
 bool fjq_seat_wake(struct fjq_seat *seat, unsigned int needs);
-bool fjq_wake_one(struct fjq_pool *pool, enum fjq_need need, unsigned int first, bool spare_callers);
+bool fjq_wake_one(struct fjq_pool *pool, enum fjq_need need, unsigned int first);
 void fjq_tick_start(struct fjq_tick *tick);
 void fjq_tick_request(struct fjq_pool *pool, unsigned int id);
 
@@ -66,10 +66,16 @@ static inline bool fjq_seat_free(const struct fjq_seat *seat)
 	return fjq_id_test(seat->pool->free, seat->id);
 }
 
+/* A thief would gain nothing on a CPU that a long thread or a caller is using already. */
+static inline bool fjq_seat_suits_thief(const struct fjq_seat *seat)
+{
+	return !READ_ONCE(seat->nr_long) && !READ_ONCE(seat->caller_ticks);
+}
+
 /* Wake a thread, if a seat is free, trying this CPU's seat last because the caller goes on. */
 static inline bool fjq_wake_remote(struct fjq_pool *pool, enum fjq_need need)
 {
-	return fjq_wake_one(pool, need, fjq_local_seat(pool)->id + 1, true);
+	return fjq_wake_one(pool, need, fjq_local_seat(pool)->id + 1);
 }
 
 static inline unsigned int fjq_nr_ticks(const struct fjq_pool *pool)
