@@ -73,10 +73,11 @@ static void fjq_lent_main(struct fjq_thread *t)
 	fjq_shift_change(shift, FJQ_RUNNING);
 	fjq_seat_open(shift->seat, true);
 	while (!fjq_must_leave(t) && !READ_ONCE(pool->closed)) {
-		fjq_serve(t);
+		bool seated = fjq_serve(t);
+
 		if (fjq_must_leave(t))
 			break;
-		fjq_rest(t);
+		fjq_rest(t, seated);
 		rcuwait_wait_event(&t->wait, fjq_called(t) || READ_ONCE(pool->closed),
 				   TASK_INTERRUPTIBLE);
 		fjq_relax(t);

@@ -87,8 +87,11 @@ static enum fjq_ran fjq_run_next(struct fjq_thread *t, bool *spin)
 	return ran;
 }
 
-/* Work at @t's seat until there is nothing to do, or another thread has the seat. */
-void fjq_serve(struct fjq_thread *t)
+/*
+ * Work at @t's seat until there is nothing to do, or another thread has the seat.  Returns false if
+ * @t has gone idle already, and so may even have been called again.
+ */
+bool fjq_serve(struct fjq_thread *t)
 {
 	struct fjq_shift *shift = &t->own_shift;
 	bool spin = false;
@@ -100,8 +103,8 @@ void fjq_serve(struct fjq_thread *t)
 	while (!fjq_must_leave(t)) {
 		enum fjq_ran ran = fjq_run_next(t, &spin);
 
-		if (ran == FJQ_RAN_LAST)
-			return;
+		if (ran >= FJQ_RAN_LAST)
+			return ran == FJQ_RAN_LAST;
 		if (ran) {
 			if (deadline)
 				shift->vain_spins = 0;
@@ -109,18 +112,21 @@ void fjq_serve(struct fjq_thread *t)
 			fjq_relax(t);
 		} else if (!spin || !fjq_spin(&deadline)) {
 			shift->vain_spins += spin && shift->vain_spins < FJQ_VAIN_SPINS;
-			return;
+			break;
 		}
 	}
+	return true;
 }
 
-/* Leave the seat.  If work has come meanwhile, that may call this very thread again. */
-void fjq_rest(struct fjq_thread *t)
+/* Leave the seat, if still @seated.  Work that has come meanwhile may call this thread again. */
+void fjq_rest(struct fjq_thread *t, bool seated)
 {
 	struct fjq_seat *seat = t->own_shift.seat;
 
-	fjq_deactivate(t);
-	fjq_shift_change(&t->own_shift, FJQ_IDLE);
+	if (seated) {
+		fjq_deactivate(t);
+		fjq_shift_change(&t->own_shift, FJQ_IDLE);
+	}
 	if (t->kind == FJQ_SPARE)
 		fjq_spare_rest(t, false);
 	fjq_seat_refill(seat);
@@ -150,8 +156,7 @@ void fjq_thread_main(struct fjq_thread *t)
 		} else {
 			if (t->kind == FJQ_SPARE)
 				trace_fjq_spare(t->id, "seat");
-			fjq_serve(t);
-			fjq_rest(t);
+			fjq_rest(t, fjq_serve(t));
 		}
 		if (fjq_called(t))
 			fjq_relax(t);

@@ -6,8 +6,8 @@
 #include "../queues/queues.h"
 
 /* main.c and tick.c */
-void fjq_serve(struct fjq_thread *t);
-void fjq_rest(struct fjq_thread *t);
+bool fjq_serve(struct fjq_thread *t);
+void fjq_rest(struct fjq_thread *t, bool seated);
 void fjq_thread_main(struct fjq_thread *t);
 void fjq_ticks_init(struct fjq_pool *pool);
 void fjq_ticks_stop(struct fjq_pool *pool);

@@ -23,7 +23,7 @@
 /* A thread that was woken on its submitter's CPU has started late if it took this long. */
 #define FJQ_LATE_NS		(50 * NSEC_PER_USEC)
 /* Items that take less than this are short: moving one costs a good part of running it. */
-#define FJQ_SHORT_NS		(4 * FJQ_WORTH_WAKING_NS)
+#define FJQ_SHORT_NS		(200 * NSEC_PER_USEC)
 /* After late starts, up to this many items go to other CPUs before one tries this CPU again. */
 #define FJQ_MOST_CROWDED	63
 

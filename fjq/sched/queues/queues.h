@@ -12,7 +12,7 @@
 #define FJQ_DEFAULT_ACTIVE	256U
 
 /* Work that takes this long repays waking another CPU. */
-#define FJQ_WORTH_WAKING_NS	(50 * NSEC_PER_USEC)
+#define FJQ_WORTH_WAKING_NS	(25 * NSEC_PER_USEC)
 
 /* fjq_work.state.  See work.c. */
 #define FJQ_WORK_PENDING	BIT(0)
@@ -104,6 +104,7 @@ enum fjq_ran {
 	FJQ_RAN_NONE,
 	FJQ_RAN_ONE,
 	FJQ_RAN_LAST,			/* and the thread must now leave its seat */
+	FJQ_RAN_OUT,			/* and the thread has left its seat */
 };
 
 /* lane.c.  The caller holds the seat's lock, but for the first and the last. */

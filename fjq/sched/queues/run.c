@@ -202,6 +202,11 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 		    (now - first >= FJQ_LEAST_ROW_NS && need_resched()))
 			break;
 	}
+	/* This spares fjq_rest() the lock.  If there is other work, that calls the thread back. */
+	if (ran && !lane && t->kind == FJQ_WORKER && !t->active) {
+		fjq_shift_set(shift, FJQ_IDLE);
+		ran = FJQ_RAN_OUT;
+	}
 	raw_spin_unlock_irq(&from->lock);
 	return ran;
 }
