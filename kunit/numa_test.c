@@ -195,6 +195,9 @@ static void a_job_starts_on_the_node_that_it_asks_for(struct kunit *test)
 		int node = m->nodes[round / 2 % 2];
 
 		EXPECT_SOON(test, all_asleep(pool));
+		/* Nor does it matter if the pool's jobs have lately been long. */
+		for (unsigned int id = 0; round >= 10 && id < pool->nr_seats; id++)
+			WRITE_ONCE(pool->queue->lanes[id].cost_ns, FJQ_TICK_NS);
 		KUNIT_EXPECT_EQ(test, fjq_submit_near(pool, &p->job, node), 0);
 		EXPECT_SOON(test, runs(p) > round);
 		KUNIT_EXPECT_EQ(test, fjq_wait(&p->job), 0);

@@ -80,6 +80,37 @@ static void placing_does_not_wait_for_a_thread_that_cannot_move(struct kunit *te
 	fjq_queue_flush(queue);
 }
 
+struct meeter {
+	struct fjq_task task;
+	atomic_t *missing;
+};
+
+static int meet_without_sleeping(struct fjq_worker *w, struct fjq_task *task)
+{
+	atomic_t *missing = container_of(task, struct meeter, task)->missing;
+	struct meeter next = { .missing = missing };
+	bool met;
+
+	if (atomic_dec_and_test(missing))
+		return 0;
+	fjq_task_init(&next.task, meet_without_sleeping);
+	fjq_fork(w, &next.task);
+	/* Work that goes on meanwhile must not keep the thief away either. */
+	met = spin_until((fjq_recruit(w), !atomic_read(missing)));
+	return fjq_join(w, &next.task) ?: met ? 0 : -ETIMEDOUT;
+}
+
+/* The last task needs the worker on the caller's own CPU. */
+static void a_caller_that_only_waits_shares_its_cpu_with_a_thief(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, NO_SPARES);
+	atomic_t missing = ATOMIC_INIT(fjq_pool_workers(pool) + 1);
+	struct meeter first = { .missing = &missing };
+
+	fjq_task_init(&first.task, meet_without_sleeping);
+	KUNIT_EXPECT_EQ(test, fjq_invoke(pool, &first.task), 0);
+}
+
 /* The CPU whose queue of timers the tick is in, or -1. */
 static int tick_cpu(struct fjq_pool *pool)
 {
@@ -108,6 +139,7 @@ static void the_tick_keeps_off_an_isolated_cpu_that_submits(struct kunit *test)
 static struct kunit_case place_cases[] = {
 	KUNIT_CASE(a_worker_leaves_a_cpu_that_is_taken_and_comes_back),
 	KUNIT_CASE(placing_does_not_wait_for_a_thread_that_cannot_move),
+	KUNIT_CASE(a_caller_that_only_waits_shares_its_cpu_with_a_thief),
 	KUNIT_CASE(the_tick_keeps_off_an_isolated_cpu_that_submits),
 	{ }
 };

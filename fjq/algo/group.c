@@ -67,7 +67,10 @@ static void fjq_spawned_release(struct fjq_completer *c)
 	kfree(task);
 }
 
-/* The memory that waiting tasks take, as a number of tasks that have no arguments. */
+/*
+ * The memory that @t's waiting tasks take, as a number of tasks that have no arguments.  Large
+ * arguments count against all of the group's threads, until their task has ended.
+ */
 static unsigned long fjq_unstarted(const struct fjq_thread *t, const struct fjq_group *group)
 {
 	return fjq_ring_depth(&t->ring) + READ_ONCE(t->ring.spilled) +

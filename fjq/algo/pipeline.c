@@ -285,6 +285,16 @@ static void fjq_pipe_advance(struct fjq_worker *w, struct fjq_pipe *pipe, struct
 		fjq_pipe_invite(w, pipe, lazy);
 }
 
+/*
+ * A runner on the caller's CPU could be preempted with the oldest item, and the window would fill
+ * behind it.  So the caller keeps its CPU for as long as it goes from one step to the next.
+ */
+static void fjq_pipe_take_cpu(struct fjq_worker *w)
+{
+	fjq_activate(fjq_thread_of(w));
+	fjq_caller_take_cpu(fjq_thread_of(w), true);
+}
+
 /* The watcher lets time pass before its next look.  That time is no part of its steps'. */
 static noinline void fjq_pipe_pause(struct fjq_worker *w, struct fjq_pipe *pipe,
 				    struct fjq_pipe_runner *r)
@@ -293,6 +303,7 @@ static noinline void fjq_pipe_pause(struct fjq_worker *w, struct fjq_pipe *pipe,
 		fjq_block_begin(w);
 		wait_event_hrtimeout(pipe->wait, READ_ONCE(pipe->over), ns_to_ktime(r->nap_ns));
 		fjq_block_end(w);
+		fjq_pipe_take_cpu(w);
 		r->nap_ns = min_t(u64, 2 * r->nap_ns, FJQ_MAX_NAP_NS);
 	} else {
 		udelay(1);
@@ -331,7 +342,7 @@ static int fjq_pipe_run(struct fjq_worker *w, struct fjq_pipe *pipe, unsigned in
 		result = fjq_pipe_move(w, pipe, &r, slot);
 		err = r.move == FJQ_SOURCE && result == FJQ_PIPELINE_END ? 0 : result;
 		if (!err && !fjq_all_clear(w)) {
-			fjq_caller_take_cpu(fjq_thread_of(w));
+			fjq_pipe_take_cpu(w);
 			err = fjq_poll(w);
 		}
 		if (err)
@@ -359,8 +370,10 @@ static void fjq_pipe_slot_release(struct fjq_completer *c)
 static int fjq_pipe_compute(struct fjq_worker *w, struct fjq_completer *c)
 {
 	struct fjq_pipe *pipe = container_of(c, struct fjq_pipe, c);
-	int err = fjq_pipe_run(w, pipe, 0);
+	int err;
 
+	fjq_pipe_take_cpu(w);
+	err = fjq_pipe_run(w, pipe, 0);
 	fjq_pipe_slot_release(&pipe->slots[0].c);
 	return err;
 }

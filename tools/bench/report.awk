@@ -153,6 +153,11 @@ FILENAME ~ /csv$/ {
 	next
 }
 
+/\\$/ {
+	while (sub(/\\$/, "") && (getline more) > 0)
+		$0 = $0 more
+}
+
 /^= / { end_section(); heading = substr($0, 3) }
 /^@ / { multiply_words() }
 /^[^#].*\|/ { lines[++nr_lines] = $0 }

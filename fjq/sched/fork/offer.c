@@ -112,18 +112,18 @@ void fjq_caller_leave_cpu(struct fjq_thread *t)
 }
 
 /*
- * @t is getting on with its work.  If it is a caller, a thief on its CPU would gain nothing, and
- * could be preempted in a task that others wait for.  So none is woken there for FJQ_LONG_US.  A
- * caller that only waits does not come here again, so its tasks get that thief in the end.  Where
- * the pool has CPUs to spare, or that is its only seat, the thief comes at the next tick.
+ * If @t is a caller, a thief on its CPU would gain nothing.  So wake none there until the next tick,
+ * or if @for_long, for FJQ_LONG_US.  A caller that goes on renewing that keeps thieves away as a long
+ * worker does.  It is not granted if the pool has CPUs without a seat, to which the kernel could
+ * move the thief.
  */
-void fjq_caller_take_cpu(struct fjq_thread *t)
+void fjq_caller_take_cpu(struct fjq_thread *t, bool for_long)
 {
 	struct fjq_pool *pool = t->pool;
-	unsigned int seats = READ_ONCE(pool->nr_open);
 	struct fjq_seat *seat;
+	u8 ticks = 1;
 
-	if (t->kind != FJQ_CALLER || t->alone)
+	if (t->kind != FJQ_CALLER || t->alone || !t->active)
 		return;
 	seat = fjq_local_seat(pool);
 	if (seat != t->displaced)
@@ -131,8 +131,11 @@ void fjq_caller_take_cpu(struct fjq_thread *t)
 	/* A program's threads have no CPUs of their own. */
 	if (pool->lent || READ_ONCE(seat->cpu) != raw_smp_processor_id())
 		return;
-	WRITE_ONCE(seat->caller_ticks, seats > 1 && seats == READ_ONCE(pool->place.nr_usable) ?
-				       FJQ_LONG_US * NSEC_PER_USEC / FJQ_TICK_NS : 1);
+	if (for_long && READ_ONCE(pool->nr_open) == READ_ONCE(pool->place.nr_usable))
+		ticks = FJQ_LONG_US * NSEC_PER_USEC / FJQ_TICK_NS;
+	if (READ_ONCE(seat->caller_ticks) < ticks)
+		WRITE_ONCE(seat->caller_ticks, ticks);
+	fjq_tick_request(pool, seat->id);
 	t->displaced = seat;
 }
 
@@ -204,7 +207,7 @@ void fjq_doorbell_answer(struct fjq_thread *t, bool lazy)
 		return;
 	}
 
-	fjq_caller_take_cpu(t);
+	fjq_caller_take_cpu(t, false);
 	/* OFFER: a full barrier, which pairs with the one in fjq_still_offering(). */
 	atomic_fetch_andnot(FJQ_BELL_THIEF, &t->w.doorbell);
 	/* A forcer counts on the bell to bring the next fork here.  See fjq_deque_ask(). */

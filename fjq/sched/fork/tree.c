@@ -128,8 +128,13 @@ void fjq_tree_work(struct fjq_thread *t, struct fjq_task *task, bool stolen)
 	fjq_scope_enter(t, task->scope, fjq_task_function(task), fjq_task_memalloc(task), &outer);
 	fjq_count(t, stolen ? FJQ_STAT_STEAL : FJQ_STAT_JOB);
 	t->draining = tree;
-	fjq_completer_run(t, task);
-	fjq_completer_drain(t, tree, true);
+	/* Otherwise thieves could pass a paused job's tasks from one to the next. */
+	if (unlikely(tree->end && READ_ONCE(tree->withheld))) {
+		fjq_tree_leave(t, tree, task);
+	} else {
+		fjq_completer_run(t, task);
+		fjq_completer_drain(t, tree, true);
+	}
 	fjq_scope_leave(t, &outer);
 	fjq_set_tree(t, outer_tree);
 	fjq_tree_put(tree);

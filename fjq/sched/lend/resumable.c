@@ -79,7 +79,7 @@ bool fjq_resumable_work(struct fjq_resumable *r)
 	return fjq_tree_put(tree);
 }
 
-/* While it is paused, each thread leaves it after one more task. */
+/* While it is paused, each thread leaves it at the end of the task that it is in. */
 void fjq_resumable_pause(struct fjq_resumable *r, bool pause)
 {
 	fjq_loose_withhold(&r->tree, pause);

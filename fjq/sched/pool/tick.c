@@ -39,7 +39,8 @@ static void fjq_tick_seat(struct fjq_seat *seat, unsigned int us, struct fjq_sur
 
 	if (caller_ticks)
 		WRITE_ONCE(seat->caller_ticks, caller_ticks - 1);
-	if (fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep) &&
+	seen->busy |= caller_ticks > 1;
+	if (!caller_ticks && fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep) &&
 	    !fjq_inbox_has_work(seat) && !READ_ONCE(seat->sleepy))
 		return;
 	raw_spin_lock(&seat->lock);

@@ -258,7 +258,7 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 		if (!list_empty(&lane->node)) {
 			u64 now = fjq_rough_ns();
 
-			away = fjq_better_away(lane);
+			away = wanted == fjq_local_seat(pool) && fjq_better_away(lane);
 			share = away ||
 				(!fjq_seat_back_soon(wanted, lane, now) && fjq_inbox_wake(seat, lane, now));
 			if (share || wanted != seat)
