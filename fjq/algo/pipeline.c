@@ -334,6 +334,7 @@ static int fjq_pipe_run(struct fjq_worker *w, struct fjq_pipe *pipe, unsigned in
 	struct fjq_pipe_runner r = { .move = FJQ_ARRIVE, .since_ns = fjq_rough_ns() };
 	int result = 0, err = 0;
 
+	fjq_pipe_take_cpu(w);
 	for (;;) {
 		fjq_pipe_advance(w, pipe, &r, result, err);
 		/* The last step may have called fjq_abort(). */
@@ -370,10 +371,8 @@ static void fjq_pipe_slot_release(struct fjq_completer *c)
 static int fjq_pipe_compute(struct fjq_worker *w, struct fjq_completer *c)
 {
 	struct fjq_pipe *pipe = container_of(c, struct fjq_pipe, c);
-	int err;
+	int err = fjq_pipe_run(w, pipe, 0);
 
-	fjq_pipe_take_cpu(w);
-	err = fjq_pipe_run(w, pipe, 0);
 	fjq_pipe_slot_release(&pipe->slots[0].c);
 	return err;
 }

@@ -136,11 +136,18 @@ static void small_files(const char *list, int count)
 	static char * const workers[] = {
 		"fjqctl", "verity", "--files0-from=-", "--kernel-threads", NULL
 	};
+	static char * const one_tool[] = { "taskset", "1", "xargs", "-0", "fsverity", "digest", NULL };
+	static char * const one_plain[] = {
+		"taskset", "1", "fjqctl", "verity", "--files0-from=-", NULL
+	};
 
 	make_small_files(list, count);
 	time_command(list, "fsverity", list, xargs);
 	printf("%s,fjq,KiB,%ld\n", list, time_command(list, "fjq", list, plain));
 	time_command(list, "workers", list, workers);
+	/* UML lets only one of a process's threads into user mode at a time, but xargs has two. */
+	time_command(list, "fsverity-1", list, one_tool);
+	time_command(list, "fjq-1", list, one_plain);
 }
 
 /* The whole command is timed, so the default pays for making its threads. */
