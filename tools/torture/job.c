@@ -38,6 +38,7 @@ void run_job(struct fjq_worker *w, struct node *node)
 	node_split(node, &child, 1);
 	child.arena = some_arena(node);
 	child.jobs++;
+	child.is_root = true;
 	pool = child.arena->pool;
 	fjq_job_init(&job, &child.task, NULL);
 	/* Two pools whose tasks waited for room in each other could deadlock. */

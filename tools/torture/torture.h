@@ -36,6 +36,7 @@ struct node {
 	u32 size;			/* of its subtree */
 	u16 depth;
 	u8 jobs;			/* above it, that a task submitted and is waiting for */
+	bool is_root;			/* of a job or invoke */
 	bool narrow;			/* its subtree is nearly a chain */
 
 	/* Plain, so that KCSAN checks that a join publishes them. */

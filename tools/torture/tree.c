@@ -38,6 +38,7 @@ void root_init(struct node *root, struct trial *trial, struct arena *arena, u32 
 	above.narrow = !roll(&above.random, 8);
 	node_init(root, &above, size);
 	root->parent = NULL;
+	root->is_root = true;
 }
 
 /* It ran once and its status came through, or it did not run, for a reason. */
@@ -46,7 +47,12 @@ void node_verify(const struct node *node, int status)
 	const struct trial *trial = node->trial;
 
 	if (node->starts) {
-		VERIFY(trial->seed, node->starts == 1 && node->finished && status == node->returned);
+		/* What was aborted fails, even if its root returns 0. */
+		bool aborted = node->is_root && !node->returned && status == -ECANCELED &&
+			       excused(trial, status);
+
+		VERIFY(trial->seed, node->starts == 1 && node->finished);
+		VERIFY(trial->seed, status == node->returned || aborted);
 		VERIFY(trial->seed, node->whole == (node->ran == node->size));
 	} else {
 		VERIFY(trial->seed, excused(trial, status));
@@ -139,6 +145,7 @@ static void child_call(struct fjq_worker *w, struct node *node, struct node *chi
 		status = fjq_call(w, &child->task);
 	} else {
 		child->arena = &node->trial->arenas[roll(&node->random, NR_ARENAS)];
+		child->is_root = true;
 		status = fjq_invoke(child->arena->pool, &child->task);
 	}
 	node_collect(node, child, status);

@@ -112,7 +112,7 @@ void fjq_task_claim(struct fjq_thread *thief, struct fjq_thread *owner, struct f
 void fjq_task_finish(struct fjq_thread *owner, struct fjq_task *task, int status);
 
 /* run.c and handoff.c */
-int fjq_run_root(struct fjq_thread *t, struct fjq_task *task, unsigned int memalloc);
+int fjq_run_in_scope(struct fjq_thread *t, struct fjq_task *task, unsigned int memalloc);
 void fjq_run_own(struct fjq_thread *t, struct fjq_task *task);
 void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task);
 int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root);
@@ -327,6 +327,14 @@ static inline int fjq_check(struct fjq_thread *t)
 static inline int fjq_scope_status(const struct fjq_scope *scope, int status)
 {
 	return !status || status == -ECANCELED ? atomic_read(&scope->error) ?: status : status;
+}
+
+/* Run the root of a job or invoke, and return that status. */
+static inline int fjq_run_root(struct fjq_thread *t, struct fjq_task *task, unsigned int memalloc)
+{
+	struct fjq_scope *scope = task->scope;
+
+	return fjq_scope_status(scope, fjq_run_in_scope(t, task, memalloc));
 }
 
 #endif /* _FJQ_FORK_H */

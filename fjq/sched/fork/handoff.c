@@ -24,7 +24,7 @@ struct fjq_handoff {
 
 static int fjq_run_handed(struct fjq_thread *t, void *task)
 {
-	return fjq_run_root(t, task, 0);
+	return fjq_run_in_scope(t, task, 0);
 }
 
 /* Lend @t's stack to a task, which is to notice no difference.  fjq_handoff_end() follows. */

@@ -32,14 +32,13 @@ int __fjq_call(struct fjq_worker *w, struct fjq_task *task)
 }
 EXPORT_SYMBOL_GPL(__fjq_call);
 
-/* Run the root of a job or invoke, in the scope that it names, and with those PF_ flags. */
-int fjq_run_root(struct fjq_thread *t, struct fjq_task *task, unsigned int memalloc)
+/* Run @task in the scope that it names, and with those PF_ flags. */
+int fjq_run_in_scope(struct fjq_thread *t, struct fjq_task *task, unsigned int memalloc)
 {
-	struct fjq_scope *scope = task->scope;
 	struct fjq_outer outer;
 	int status;
 
-	fjq_scope_enter(t, scope, task->fn, memalloc, &outer);
+	fjq_scope_enter(t, task->scope, task->fn, memalloc, &outer);
 	if (fjq_cancelled(&t->w))
 		status = -ECANCELED;
 	else if (unlikely(fjq_stack_short(t)))
@@ -47,7 +46,7 @@ int fjq_run_root(struct fjq_thread *t, struct fjq_task *task, unsigned int memal
 	else
 		status = fjq_run(t, task);
 	fjq_scope_leave(t, &outer);
-	return fjq_scope_status(scope, status);
+	return status;
 }
 
 /* Run a task from the thread's own deque, ahead of its join if it has one. */
