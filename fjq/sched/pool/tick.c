@@ -2,7 +2,7 @@
 /*
  * The tick: a timer that looks at a pool once a millisecond, for as long as a thread is runnable
  * or work is waiting.  An idle pool has none.  There is one for each FJQ_SHARD seats, and the
- * threads are dealt out among those by id, so a tick costs no more on a large machine.
+ * threads are dealt out among those by id, so no one interrupt visits all of a large machine.
  *
  * It does what the fast paths cannot afford and what a task may never get round to: it has every
  * thread poll, notices threads that are asleep or long, and wakes a thread for any work that a
