@@ -57,45 +57,56 @@ static bool fjq_page_has_writeback(struct page *page)
 	return has;
 }
 
+/* Which folios are large shows only once their pages are pinned. */
+static int fjq_charge_folios(struct fjq_buf *buf)
+{
+	while (buf->account && buf->nr_settled < buf->nr_pinned) {
+		struct page **page = &buf->pages[buf->nr_settled];
+		unsigned long run = fjq_folio_run(buf, buf->nr_settled);
+		struct folio *folio = page_folio(*page);
+		int err = 0;
+
+		/* A run that the last batch began has paid for all of its folio. */
+		if (folio_test_large(folio) && buf->nr_settled && page_folio(page[-1]) == folio)
+			fjq_account_pin(buf->account, -run);
+		else if (folio_test_large(folio))
+			err = fjq_account_hold_folio(buf->account, folio, run);
+		if (err)
+			return err;
+		buf->nr_settled += run;
+	}
+	return 0;
+}
+
 static int fjq_pin_pages(struct fjq_req *req, struct fjq_buf *buf, unsigned long nr_pages)
 {
-	unsigned long address = untagged_addr((unsigned long)buf->address) & PAGE_MASK;
+	unsigned long start = untagged_addr((unsigned long)buf->address) & PAGE_MASK;
 	unsigned int flags = FOLL_LONGTERM | (buf->written ? FOLL_WRITE : 0);
 
 	while (buf->nr_pinned < nr_pages) {
 		int batch = min_t(unsigned long, nr_pages - buf->nr_pinned, FJQ_PIN_BATCH);
-		int got = pin_user_pages_fast(address + buf->nr_pinned * PAGE_SIZE, batch, flags,
-					      buf->pages + buf->nr_pinned);
+		unsigned long address = start + buf->nr_pinned * PAGE_SIZE;
+		struct page **pages = buf->pages + buf->nr_pinned;
+		int got, err;
 
+		/* A fault can block for ever, so take one only when all that is pinned is paid for. */
+		got = pin_user_pages_fast(address, batch, flags | FOLL_NOFAULT, pages);
+		if (got <= 0)
+			got = pin_user_pages_fast(address, 1, flags, pages);
 		/* fsdax gives EOPNOTSUPP, which from this device means "no such operation". */
 		if (got <= 0)
 			return !got || got == -EOPNOTSUPP ? -EFAULT : got;
 		buf->nr_pinned += got;
 		atomic64_add(got, &req->mm->pinned_vm);
+		err = fjq_charge_folios(buf);
+		if (err)
+			return err;
 		for (; buf->written && got; got--) {
 			if (fjq_page_has_writeback(buf->pages[buf->nr_pinned - got]))
 				return -EFAULT;
 		}
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		cond_resched();
-	}
-	return 0;
-}
-
-/* Which folios are large shows only once their pages are pinned. */
-static int fjq_charge_folios(struct fjq_buf *buf)
-{
-	while (buf->nr_settled < buf->nr_charged) {
-		struct folio *folio = page_folio(buf->pages[buf->nr_settled]);
-		unsigned long run = fjq_folio_run(buf, buf->nr_settled);
-		int err = 0;
-
-		if (folio_test_large(folio))
-			err = fjq_account_hold_folio(buf->account, folio, run);
-		if (err)
-			return err;
-		buf->nr_settled += run;
 		cond_resched();
 	}
 	return 0;
@@ -127,7 +138,7 @@ static int fjq_pin(struct fjq_req *req, struct fjq_buf *buf)
 	unsigned long nr_pages = fjq_buf_nr_pages(buf);
 	int err;
 
-	/* Pay first: a fault can block for ever, with the pages before it pinned. */
+	/* Pay first, so that a buffer which is far too large is not faulted in. */
 	if (buf->account) {
 		err = fjq_account_pin(buf->account, nr_pages);
 		if (err)
@@ -137,7 +148,7 @@ static int fjq_pin(struct fjq_req *req, struct fjq_buf *buf)
 	buf->pages = kvzalloc_objs(*buf->pages, nr_pages, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!buf->pages)
 		return -ENOMEM;
-	err = fjq_pin_pages(req, buf, nr_pages) ?: fjq_charge_folios(buf);
+	err = fjq_pin_pages(req, buf, nr_pages);
 	if (err)
 		return err;
 	buf->mapping = vmap(buf->pages, nr_pages, VM_MAP,

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What bounds the memory that a user's jobs pin, and the copies that stand in for pins. */
 
+#include <linux/userfaultfd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "harness.h"
 
@@ -85,16 +87,22 @@ TEST(pins_and_copies_are_bounded_for_a_user_and_not_for_a_process)
 	EQUAL(leave_a_job(fjq_open(), NOBODY), -EDQUOT);
 }
 
-TEST_IN("stock", a_huge_page_is_charged_whole_and_once)
+static char *map_two_huge_pages(void)
 {
-	char *first, *second;
-	uint64_t ids[2];
+	char *first;
 
 	set_number("/proc/sys/vm/nr_overcommit_hugepages", 2);
 	first = mmap(NULL, 2 * HUGE_PAGE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
 	CHECK(first != MAP_FAILED);
-	second = first + HUGE_PAGE;
+	return first;
+}
+
+TEST_IN("stock", a_huge_page_is_charged_whole_and_once)
+{
+	char *first = map_two_huge_pages(), *second = first + HUGE_PAGE;
+	uint64_t ids[2];
+
 	become_user(HUGE_PAGE + MIB);
 	EQUAL(lend(dev, 1), 0);
 
@@ -107,6 +115,52 @@ TEST_IN("stock", a_huge_page_is_charged_whole_and_once)
 		cancel(ids[i]);
 	}
 	submit(on_memory("sort", second, 8));
+}
+
+/* Its first page comes by a fault, and the others in a later batch. */
+TEST_IN("stock", a_huge_page_that_is_pinned_in_parts_is_charged_once)
+{
+	char *first = map_two_huge_pages();
+
+	become_user(HUGE_PAGE + PAGE);
+	EQUAL(lend(dev, 1), 0);
+	cancel(submit(on_memory("sort", first, HUGE_PAGE)));
+	submit(on_memory("sort", first + HUGE_PAGE, HUGE_PAGE));
+	submit(on_memory("sort", map(PAGE), PAGE));
+	check_over_quota(on_memory("sort", map(PAGE), PAGE), "ulimit -l");
+}
+
+static void *run_on_two_bytes(void *first)
+{
+	struct fjq_request request = on_memory("crc32c", first, 2);
+
+	EQUAL(fjq_run(dev, &request), 0);
+	EQUAL(crc_of(&request.result), crc_reference("x", 2));
+	return NULL;
+}
+
+/* The buffer is a huge page's last byte, and the first of a page that this test serves. */
+TEST_IN("stock", no_huge_page_is_pinned_past_memlock_while_a_fault_blocks)
+{
+	char *slow = map_two_huge_pages() + HUGE_PAGE;
+	struct uffdio_range range = { (uintptr_t)slow, PAGE };
+	int faults = syscall(SYS_userfaultfd, 0);
+	long long before = pinned_pages(), during;
+	struct uffd_msg fault;
+	pthread_t runner;
+
+	slow[-1] = 'x';
+	CHECK(mmap(slow, HUGE_PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == slow);
+	EQUAL(ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }), 0);
+	EQUAL(ioctl(faults, UFFDIO_REGISTER,
+		    &(struct uffdio_register){ range, UFFDIO_REGISTER_MODE_MISSING, 0 }), 0);
+	become_user(MIB);
+	runner = start_thread(run_on_two_bytes, slow - 1);
+	EQUAL(read(faults, &fault, sizeof(fault)), sizeof(fault));
+	during = pinned_pages();
+	EQUAL(ioctl(faults, UFFDIO_ZEROPAGE, &(struct uffdio_zeropage){ .range = range }), 0);
+	pthread_join(runner, NULL);
+	EQUAL(during, before);
 }
 
 /* The array starts within a page, and has a number on each side that must stay. */
