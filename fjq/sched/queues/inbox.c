@@ -112,8 +112,8 @@ static void fjq_inbox_recruit(struct fjq_seat *seat, unsigned int first)
 
 	/* IDLE: pairs with the barrier in fjq_seat_refill(). */
 	fjq_mb();
-	if (fjq_next_id(pool->free, pool->nr_seats, 0) < pool->nr_seats &&
-	    !fjq_wake_one(pool, FJQ_FOR_STEAL, first) && !fjq_seat_refill(seat))
+	if (fjq_any_seat_free(pool) && !fjq_wake_one(pool, FJQ_FOR_STEAL, first) &&
+	    !fjq_seat_refill(seat))
 		fjq_wake_one(pool, FJQ_FOR_ITEM, first);
 }
 

@@ -178,6 +178,11 @@ static inline bool fjq_inbox_has_work(const struct fjq_seat *seat)
 	return !fjq_peek_empty(&seat->inbox.lanes);
 }
 
+static inline bool fjq_any_seat_free(const struct fjq_pool *pool)
+{
+	return fjq_next_id(pool->free, pool->nr_seats, 0) < pool->nr_seats;
+}
+
 /* May a thread at @seat start an item of @queue that no task waits for? */
 static inline bool fjq_seat_admits(const struct fjq_seat *seat, const struct fjq_queue *queue)
 {

@@ -143,9 +143,17 @@ static struct fjq_lane *fjq_inbox_start(struct fjq_seat *from, struct fjq_shift 
 	return NULL;
 }
 
+/* May a thread at @seat go straight on to another of @from's items? */
+static bool fjq_inbox_holds(const struct fjq_seat *from, const struct fjq_seat *seat)
+{
+	return from == seat ||
+	       (!fjq_inbox_has_work(seat) && fjq_id_test(from->pool->backlogs, from->id) &&
+		!fjq_seat_gives_way(seat, from));
+}
+
 /*
- * Run an item of @from's inbox; or if that is the inbox of @t's own seat, one after another until
- * something else needs a look.  The end of one item and the start of the next then share a lock.
+ * Run the items of @from's inbox one after another, until something else needs a look.  The end of
+ * one item and the start of the next share a lock.
  */
 enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 {
@@ -164,8 +172,10 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 	while ((lane = fjq_inbox_start(from, shift, &run))) {
 		bool more = !list_empty(&from->inbox.lanes);
 		/* One submission wakes one thread, so a thread that leaves a backlog wakes the next. */
-		bool share = more && (from != seat || !fjq_id_test(t->pool->backlogs, from->id)) &&
-			     (u64)from->inbox.nr_queued * lane->cost_ns >= FJQ_WORTH_WAKING_NS;
+		bool share = more &&
+			     (u64)from->inbox.nr_queued * lane->cost_ns >= FJQ_WORTH_WAKING_NS &&
+			     (from == seat ? !fjq_id_test(t->pool->backlogs, from->id) :
+					     fjq_any_seat_free(t->pool));
 
 		start = now;
 		WRITE_ONCE(seat->inbox.fresh_ns, start);
@@ -197,13 +207,14 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 		lane->cost_ns = (3 * lane->cost_ns + min_t(u64, now - start, FJQ_TICK_NS)) / 4;
 		fjq_running_remove(&run);
 		fjq_lane_end(&run);
-		if (ran == FJQ_RAN_LAST || from != seat || READ_ONCE(t->pool->sleeper_has_tasks) ||
-		    t->pool->lent || !(t->watched.stats[FJQ_STAT_JOB] % FJQ_ITEMS_IN_A_ROW) ||
+		if (ran == FJQ_RAN_LAST || READ_ONCE(t->pool->sleeper_has_tasks) || t->pool->lent ||
+		    !fjq_inbox_holds(from, seat) ||
+		    !(t->watched.stats[FJQ_STAT_JOB] % FJQ_ITEMS_IN_A_ROW) ||
 		    (now - first >= FJQ_LEAST_ROW_NS && need_resched()))
 			break;
 	}
 	/* This spares fjq_rest() the lock.  If there is other work, that calls the thread back. */
-	if (ran && !lane && t->kind == FJQ_WORKER && !t->active) {
+	if (ran && !lane && from == seat && t->kind == FJQ_WORKER && !t->active) {
 		fjq_shift_set(shift, FJQ_IDLE);
 		ran = FJQ_RAN_OUT;
 	}
