@@ -35,6 +35,8 @@
 #define FJQ_SLEEPERS_PER_TICK	32
 /* A thread is stranded when this many ticks in a row find it waiting for its CPU. */
 #define FJQ_STRANDED_TICKS	3
+/* For each such thread, a tick looks at this many seats to see if one has an idle CPU. */
+#define FJQ_STRANDED_LOOKS	8
 /* The next tick may be about to fire, so it takes two to span a period. */
 #define FJQ_TICKS		2
 
@@ -256,8 +258,8 @@ static void fjq_shift_check_stranded(struct fjq_shift *shift, struct task_struct
 	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 	struct fjq_thread *t = fjq_shift_thread(shift);
 	struct fjq_pool *pool = t->pool;
+	unsigned int id, first, looks = 0;
 	bool cpu_idle;
-	unsigned int id;
 
 	if (switches != shift->switches_seen || fjq_task_on_cpu(task) || !task_is_running(task))
 		shift->ticks_off_cpu = 0;
@@ -268,8 +270,12 @@ static void fjq_shift_check_stranded(struct fjq_shift *shift, struct task_struct
 	fjq_let_roam(t, true);
 
 	cpu_idle = READ_ONCE(pool->nr_open) < READ_ONCE(pool->place.nr_usable);
-	fjq_for_each_id(id, pool->free, pool->nr_seats, 0)
-		cpu_idle |= !READ_ONCE(pool->seats[id].nr_long);
+	first = (t->id + jiffies * FJQ_STRANDED_LOOKS) % pool->nr_seats;
+	fjq_for_each_id(id, pool->free, pool->nr_seats, first) {
+		if (cpu_idle || looks++ == FJQ_STRANDED_LOOKS)
+			break;
+		cpu_idle = !READ_ONCE(pool->seats[id].nr_long);
+	}
 	if (cpu_idle) {
 		WRITE_ONCE(t->kthread.stranded, true);
 		queue_work(fjq_place_wq, &pool->place.work);
