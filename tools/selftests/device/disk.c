@@ -50,6 +50,33 @@ TEST_IN("disk", o_direct_keeps_a_write_lease)
 	EQUAL(fcntl(file, F_GETLEASE), F_WRLCK);
 }
 
+static void ignore(int sig)
+{
+}
+
+static void *give_up_lease(void *file)
+{
+	block_signals();
+	while (fcntl(*(int *)file, F_GETLEASE) == F_WRLCK)
+		nap_us(1000);
+	nap_us(50000);
+	fcntl(*(int *)file, F_SETLEASE, F_UNLCK);
+	return NULL;
+}
+
+/* On an overlay the file is opened again.  That waits for the lease, whose SIGIO interrupts it. */
+TEST_IN("disk", a_signal_does_not_fail_the_second_open_of_an_o_direct_file)
+{
+	char *bytes = random_bytes(MIB);
+	static int file;
+
+	file = new_file("/tmp/leased", bytes, MIB, O_RDONLY | O_DIRECT);
+	sigaction(SIGIO, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	EQUAL(fcntl(file, F_SETLEASE, F_WRLCK), 0);
+	start_thread(give_up_lease, &file);
+	check_crc(file, 1, bytes + 1, MIB - 2);
+}
+
 /* Writeback does not know of a pinned page that is written later, and may lose that. */
 TEST_IN("disk", a_shared_mapping_of_a_file_is_read_but_not_written)
 {
