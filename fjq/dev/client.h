@@ -71,6 +71,8 @@ void fjq_req_put(struct fjq_req *req);
 /* submit.c */
 int fjq_client_run(struct fjq_client *client, struct fjq_long_request *from,
 		   const struct fjq_reply *reply);
+int fjq_client_run_many(struct fjq_client *client, struct fjq_run_many *many,
+			const struct fjq_reply *reply);
 void fjq_client_abandon(struct fjq_client *client, fl_owner_t caller);
 int fjq_client_submit(struct fjq_client *client, struct fjq_long_request *from,
 		      const struct fjq_reply *reply);

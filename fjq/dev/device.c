@@ -28,6 +28,7 @@ static_assert(sizeof(struct fjq_output_info) == 304);
 static_assert(sizeof(struct fjq_long_request) == 568);
 static_assert(sizeof(struct fjq_long_result) == 360);
 static_assert(sizeof(struct fjq_submit_many) == 16);
+static_assert(sizeof(struct fjq_run_many) == 16);
 static_assert(sizeof(struct fjq_wait_many) == 40);
 static_assert(sizeof(struct fjq_lend) == 8);
 
@@ -35,7 +36,7 @@ static_assert(sizeof(struct fjq_lend) == 8);
 static const unsigned int fjq_ioctls[] = {
 	FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_WAIT, FJQ_IOC_CANCEL,
 	FJQ_IOC_PROGRESS, FJQ_IOC_OUTPUT_INFO, FJQ_IOC_SUBMIT_MANY, FJQ_IOC_WAIT_MANY, FJQ_IOC_LEND,
-	FJQ_IOC_RUN_LONG,
+	FJQ_IOC_RUN_LONG, FJQ_IOC_RUN_MANY,
 };
 
 /* The one of those that differs from @user_cmd only in its size, or 0. */
@@ -77,6 +78,8 @@ static int fjq_dev_dispatch(struct fjq_client *client, unsigned int cmd, void *a
 	case FJQ_IOC_RUN:
 	case FJQ_IOC_RUN_LONG:
 		return fjq_client_run(client, arg, reply);
+	case FJQ_IOC_RUN_MANY:
+		return fjq_client_run_many(client, arg, reply);
 	case FJQ_IOC_SUBMIT:
 		return fjq_client_submit(client, arg, reply);
 	case FJQ_IOC_WAIT:

@@ -291,3 +291,48 @@ int fjq_client_run(struct fjq_client *client, struct fjq_long_request *from,
 	fjq_req_put(req);
 	return err;
 }
+
+/* Returns 0 once @user has its result, whatever the job's status. */
+static int fjq_run_one_of_many(struct fjq_client *client, struct fjq_long_request __user *user,
+			       struct fjq_long_request *from)
+{
+	struct fjq_reply reply = { user, from, sizeof(*from) };
+	int err;
+
+	if (copy_from_user(from, user, sizeof(*from)))
+		return -EFAULT;
+	err = fjq_client_run(client, from, &reply);
+	if (!err || err == -ERESTARTNOINTR)
+		return err;
+	from->request.result.status = err;
+	return fjq_reply(&reply);
+}
+
+/* A restarted call goes on from @many->done, and finds that request's job by its token. */
+int fjq_client_run_many(struct fjq_client *client, struct fjq_run_many *many,
+			const struct fjq_reply *reply)
+{
+	struct fjq_long_request __user *user = u64_to_user_ptr(many->requests);
+	struct fjq_long_request *from;
+	int err;
+
+	if (many->count > FJQ_MAX_BATCH || many->done >= many->count)
+		return -EINVAL;
+	/* If @done could not be stored, a restart would run some jobs twice. */
+	err = fjq_reply(reply);
+	if (err)
+		return err;
+	from = kzalloc_obj(*from, GFP_KERNEL);
+	if (!from)
+		return -ENOMEM;
+	do {
+		err = fjq_run_one_of_many(client, user + many->done, from);
+		many->done += !err;
+		/* A job of one task ends without ever looking for a reason to leave the kernel. */
+		if (!err && many->done < many->count && read_thread_flags() & FJQ_USER_MODE_WORK)
+			err = restart_syscall();
+		cond_resched();
+	} while (!err && many->done < many->count);
+	kfree(from);
+	return fjq_reply(reply) ?: err;
+}

@@ -2,9 +2,10 @@
 /*
  * Running a batch's jobs on several threads, and printing them in order.
  *
- * Each thread takes the next name, and tries that file the quick way (see job.c).  The thread
- * that finishes the oldest unprinted job prints it, and then any later ones that are finished
- * too.  So no thread hands a job to another, and none is woken for one.
+ * Each thread takes the next name, and tries that file the quick way (see job.c).  It takes twice as
+ * many each time, up to a handful, so even a short list is spread over the threads.  The thread
+ * that finishes the oldest unprinted job prints it, and then any later ones that are finished too.
+ * So no thread hands a job to another, and none is woken for one.
  *
  * A job that the quick way cannot do is run the careful way by the thread that is about to print
  * it.  So pipes are read in the order of their names, and one copy of an input exists at a time.
@@ -24,6 +25,7 @@
 struct flight {
 	const struct batch *batch;
 	size_t window;			/* WINDOW, or fewer if descriptors are scarce */
+	size_t nr_threads;
 	bool quick;			/* try that way first */
 
 	/* Reading a name can block, so this is not @lock, which printing needs. */
@@ -53,27 +55,30 @@ void batch_init(struct batch *batch, const char *op)
 	fjq_request_init(&batch->request, op);
 }
 
-/* Returns NULL after the last. */
-static struct job *job_take(struct flight *f)
+/* Returns how many it took, which is 0 after the last.  It waits only for the first. */
+static size_t jobs_take(struct flight *f, struct job **jobs, size_t most)
 {
-	struct job *job;
+	size_t count = 0;
 
 	pthread_mutex_lock(&f->names_lock);
 	pthread_mutex_lock(&f->lock);
 	while (f->started - f->printed >= f->window)
 		pthread_cond_wait(&f->room, &f->lock);
+	most = MIN(most, f->window - (f->started - f->printed));
 	pthread_mutex_unlock(&f->lock);
 
-	job = &f->jobs[f->started % WINDOW];
-	*job = (struct job) { .request = f->batch->request, .files = { -1, -1 }, .flight = f };
-	if (f->batch->names ? names_next(&f->names, job) : !f->started) {
+	while (count < most && (!count || names_at_hand(&f->names))) {
+		struct job *job = &f->jobs[f->started % WINDOW];
+
+		*job = (struct job) { .request = f->batch->request, .files = { -1, -1 }, .flight = f };
+		if (f->batch->names ? !names_next(&f->names, job) : f->started > 0)
+			break;
 		job->name = job->path;
 		job->number = f->started++;
-	} else {
-		job = NULL;
+		jobs[count++] = job;
 	}
 	pthread_mutex_unlock(&f->names_lock);
-	return job;
+	return count;
 }
 
 /* If so, nothing is printed until @job has finished. */
@@ -131,11 +136,16 @@ static void job_finish(struct flight *f, const struct job *job)
 static void *flight_work(void *flight)
 {
 	struct flight *f = flight;
+	/* Every thread is to have its part of the window. */
+	size_t most = MIN(f->window / f->nr_threads, HANDFUL), wanted = 1, count;
+	struct job *jobs[HANDFUL];
 
-	for (struct job *job; (job = job_take(f));) {
-		if (f->quick && !job->failed)
-			job_run_quickly(f->batch, job);
-		job_finish(f, job);
+	while ((count = jobs_take(f, jobs, wanted))) {
+		bool small = f->quick && jobs_run_quickly(f->batch, jobs, count);
+
+		wanted = small ? MIN(2 * wanted, most) : 1;
+		for (size_t i = 0; i < count; i++)
+			job_finish(f, jobs[i]);
 	}
 	return NULL;
 }
@@ -168,22 +178,22 @@ static void flight_init(struct flight *f, const struct batch *batch)
 	names_init(&f->names, batch->names);
 	f->quick = batch->whole_files && !batch_has_outputs(batch) && most_jobs(batch) > 1;
 
-	/* Half of the descriptors are for unprinted jobs, and half may wait to be closed. */
+	/* An unprinted job may have a descriptor open for each of its two buffers. */
 	getrlimit(RLIMIT_NOFILE, &limit);
 	files = MIN(limit.rlim_cur, 4 * WINDOW);
 	files -= MIN(files, (size_t)batch->device + SPARE_FILES);
 	f->window = MAX(MIN(files / 2, WINDOW), 1U);
-	close_soon_below(batch->device + files / 2);
+	f->nr_threads = f->quick ? MIN(most_jobs(batch), f->window) : 1;
+	f->nr_threads = MIN(f->nr_threads, MIN(batch->info.nr_workers, batch->info.max_jobs)) ?: 1;
 }
 
 /* Each thread has one job in the device at a time.  If one cannot be made, the rest do its part. */
 static void flight_run(struct flight *f)
 {
-	size_t wanted = f->quick ? MIN(most_jobs(f->batch), f->window) : 1, made = 0;
 	pthread_t threads[WINDOW];
+	size_t made = 0;
 
-	wanted = MIN(wanted, MIN(f->batch->info.nr_workers, f->batch->info.max_jobs));
-	while (made + 1 < wanted && !pthread_create(&threads[made], NULL, flight_work, f))
+	while (made + 1 < f->nr_threads && !pthread_create(&threads[made], NULL, flight_work, f))
 		made++;
 	flight_work(f);
 	while (made)

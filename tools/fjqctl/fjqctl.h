@@ -3,6 +3,7 @@
 #define FJQCTL_H
 
 #include <libfjq.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -116,25 +117,24 @@ bool batch_is_oldest(const struct job *job);
 
 bool batch_has_outputs(const struct batch *batch);
 PRINTF(2, 3) bool job_fail(struct job *job, const char *fmt, ...);
-void job_run_quickly(const struct batch *batch, struct job *job);
+#define HANDFUL		16	/* the most jobs that go the quick way together */
+bool jobs_run_quickly(const struct batch *batch, struct job **jobs, size_t count);
 void job_run_carefully(const struct batch *batch, struct job *job);
 void job_free(struct job *job);
-
-/* closing.c */
-
-void close_soon_below(int number);
-void close_soon(int fd);
 
 /* names.c */
 
 struct names {
 	char **operands;		/* that are left, or NULL */
-	FILE *list;			/* of --files0-from, until its end */
+	int list;			/* of --files0-from, until its end; or -1 */
+	char text[2 * PATH_MAX];	/* that was read from it, */
+	size_t start, end;		/* and the part of that which is yet to be used */
 	char **stack;			/* of paths that -r has yet to visit */
 	size_t depth, room;
 };
 
 void names_init(struct names *names, char **operands);
+bool names_at_hand(const struct names *names);
 bool names_next(struct names *names, struct job *job);
 
 /* outfile.c */

@@ -2,9 +2,10 @@
 /*
  * Running one job, in either of two ways.
  *
- * A small file costs less to hash than a few system calls do.  So the quick way makes two: it
- * opens the file, and runs the job on the calling thread.  The device refuses what is not a plain
- * file with bytes in it.  That goes the careful way, through the batch's prepare().
+ * A small file costs less to hash than a few system calls do.  So the quick way makes little
+ * more than one: it opens a handful of files, runs their jobs on the calling thread with one call,
+ * and closes them with another.  The device refuses what is not a plain file with bytes in it.
+ * That goes the careful way, through the batch's prepare().
  *
  * A job that is known to be large is submitted instead, and the calling thread sleeps.  It then
  * has an id, which the progress bar needs, and only the lent threads work on it.
@@ -104,9 +105,8 @@ static bool was_refused(const struct fjq_long_request *request)
 	return !request->request.result.elapsed_ns;
 }
 
-/* Fills in @request from @job, and runs it once.  Returns its status. */
-static int job_try(const struct batch *batch, struct job *job, bool small,
-		   struct fjq_long_request *request)
+static void job_request(const struct batch *batch, struct job *job,
+			struct fjq_long_request *request)
 {
 	*request = (struct fjq_long_request) { .request = job->request };
 	if (options.stats) {
@@ -121,6 +121,13 @@ static int job_try(const struct batch *batch, struct job *job, bool small,
 			fjq_request_output(request, i, job->outputs[i].memory,
 					   job->outputs[i].length);
 	}
+}
+
+/* Fills in @request from @job, and runs it once.  Returns its status. */
+static int job_try(const struct batch *batch, struct job *job, bool small,
+		   struct fjq_long_request *request)
+{
+	job_request(batch, job, request);
 	if (!small) {
 		int status = submit_and_wait(batch, job, request);
 
@@ -155,23 +162,62 @@ static void job_ended(struct job *job, const struct fjq_long_request *request, i
 }
 
 /* If this leaves @job not run, it leaves its file open too: closing a FIFO would lose its data. */
-void job_run_quickly(const struct batch *batch, struct job *job)
+static void job_tried_quickly(struct job *job, const struct fjq_long_request *request, int status)
 {
-	struct fjq_long_request request;
-	struct stat st = { };
-	int status;
+	if (!status || !(was_refused(request) || input_is_generated(job->files[0])))
+		job_ended(job, request, status);
+}
 
-	if (!input_quickly(job))
-		return;
-	/* The size costs a third system call.  Only the bar and an exact thread count need it. */
-	if (options.progress || options.nr_threads)
-		fstat(job->files[0], &st);
-	status = job_try(batch, job, st.st_size <= SMALL_BYTES && !S_ISBLK(st.st_mode), &request);
-	if (status && (was_refused(&request) || input_is_generated(job->files[0])))
-		return;
-	job_ended(job, &request, status);
-	close_soon(job->files[0]);
-	job->files[0] = -1;
+/* The size costs a system call.  Only the bar and an exact thread count need it. */
+static bool job_seems_small(const struct job *job)
+{
+	struct stat st;
+
+	return !(options.progress || options.nr_threads) || fstat(job->files[0], &st) ||
+	       (st.st_size <= SMALL_BYTES && !S_ISBLK(st.st_mode));
+}
+
+/* open() returns the lowest number that is free, so files that were opened in turn are in rows. */
+static void jobs_close_finished(struct job **jobs, size_t count)
+{
+	for (size_t i = 0, row = 0; i < count; i++) {
+		int fd = jobs[i]->files[0];
+
+		if (!jobs[i]->ran)
+			continue;
+		jobs[i]->files[0] = -1;
+		if (i + 1 < count && jobs[i + 1]->ran && jobs[i + 1]->files[0] == fd + 1) {
+			row++;
+			continue;
+		}
+		close_range(fd - row, fd, 0);
+		row = 0;
+	}
+}
+
+/* Tries up to HANDFUL jobs.  Returns true if they all seemed small. */
+bool jobs_run_quickly(const struct batch *batch, struct job **jobs, size_t count)
+{
+	struct fjq_long_request requests[HANDFUL];
+	struct job *small[HANDFUL];
+	size_t nr_small = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (jobs[i]->failed || !input_quickly(jobs[i]))
+			continue;
+		if (job_seems_small(jobs[i])) {
+			job_request(batch, jobs[i], &requests[nr_small]);
+			small[nr_small++] = jobs[i];
+		} else if (count == 1) {
+			job_tried_quickly(jobs[i], requests, job_try(batch, jobs[i], false, requests));
+		}
+	}
+	if (nr_small)
+		device_check(fjq_run_many(batch->device, requests, nr_small), "run its jobs");
+	for (size_t i = 0; i < nr_small; i++)
+		job_tried_quickly(small[i], &requests[i], requests[i].request.result.status);
+	jobs_close_finished(jobs, count);
+	return nr_small == count;
 }
 
 void job_run_carefully(const struct batch *batch, struct job *job)

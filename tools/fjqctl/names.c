@@ -10,7 +10,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,12 +22,12 @@ void names_init(struct names *names, char **operands)
 	const char *list = options.files0_from;
 	struct stat st;
 
-	*names = (struct names) { .operands = list ? NULL : operands };
+	*names = (struct names) { .operands = list ? NULL : operands, .list = -1 };
 	if (list)
-		names->list = strcmp(list, "-") ? fopen(list, "re") : stdin;
-	if (list && !names->list)
+		names->list = strcmp(list, "-") ? open(list, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+	if (list && names->list < 0)
 		die(EXIT_FAILURE, "%s: %m", list);
-	if (list && !fstat(fileno(names->list), &st) && outfile_replaces(&st))
+	if (list && !fstat(names->list, &st) && outfile_replaces(&st))
 		die(EXIT_FAILURE, "%s: is an output too, which would replace it", list);
 }
 
@@ -112,39 +111,67 @@ static bool next_found(struct names *names, struct job *job)
 	return false;
 }
 
+static const char *listed_end(const struct names *names)
+{
+	return memchr(names->text + names->start, '\0', names->end - names->start);
+}
+
+/* Could names_next() return without waiting for the list's writer? */
+bool names_at_hand(const struct names *names)
+{
+	/* An empty directory gives no name, so with -r even a name that is there is no promise. */
+	return names->list < 0 || (listed_end(names) && !options.recursive);
+}
+
+/* Read until a whole name is there, or too long a one.  Returns 1; or 0 at the end, or -1. */
+static int list_fill(struct names *names)
+{
+	while (!listed_end(names) && names->end - names->start <= PATH_MAX) {
+		ssize_t got;
+
+		names->end -= names->start;
+		memmove(names->text, names->text + names->start, names->end);
+		names->start = 0;
+		got = read(names->list, names->text + names->end, sizeof(names->text) - names->end);
+		if (got <= 0)
+			return got;
+		names->end += got;
+	}
+	return 1;
+}
+
 /* The last name need not end with a NUL.  A fault is reported as a job of the list's name. */
 static bool next_listed(struct names *names, struct job *job)
 {
-	char name[PATH_MAX + 1];
-	size_t len = 0;
-	int c;
+	int filled = list_fill(names), err = errno;
+	char *name = must(strndup(names->text + names->start, names->end - names->start));
+	size_t len = strlen(name);
 
-	while ((c = getc_unlocked(names->list)) > 0 && len < PATH_MAX)
-		name[len++] = c;
-	name[len] = '\0';
-
-	if (ferror(names->list))
-		job_fail(job, "cannot read the list: %m");
-	else if (c > 0 || (c == EOF && strchr(name, '\n') && access(name, F_OK)))
+	if (filled < 0)
+		job_fail(job, "cannot read the list: %s", strerror(err));
+	else if (len > PATH_MAX || (!filled && strchr(name, '\n') && access(name, F_OK)))
 		job_fail(job, "each name must end with a NUL, as from find -print0");
-	else if (!c && !len)
+	else if (filled && !len)
 		job_fail(job, "the list has an empty name");
-	else if (names->list == stdin && !strcmp(name, "-"))
+	else if (names->list == STDIN_FILENO && !strcmp(name, "-"))
 		job_fail(job, "standard input is the list, so it cannot be in it");
-	if (c) {
-		if (names->list != stdin)
-			fclose(names->list);
-		names->list = NULL;
+	names->start += len + 1;
+	if (filled <= 0 || len > PATH_MAX) {
+		if (names->list != STDIN_FILENO)
+			close(names->list);
+		names->list = -1;
 	}
-	if (!job->failed && !len)
-		return false;
-	job->path = must(strdup(job->failed ? options.files0_from : name));
-	return true;
+	if (job->failed || !len) {
+		free(name);
+		name = job->failed ? must(strdup(options.files0_from)) : NULL;
+	}
+	job->path = name;
+	return name;
 }
 
 static bool next_given(struct names *names, struct job *job)
 {
-	if (names->list)
+	if (names->list >= 0)
 		return next_listed(names, job);
 	if (!names->operands || !*names->operands)
 		return false;

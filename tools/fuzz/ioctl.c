@@ -182,7 +182,8 @@ static unsigned long make_call(union argument *arg)
 	unsigned long cmd = PICK(FJQ_IOC_INFO, FJQ_IOC_OP_INFO, FJQ_IOC_OUTPUT_INFO, FJQ_IOC_RUN,
 				 FJQ_IOC_RUN, FJQ_IOC_SUBMIT, FJQ_IOC_SUBMIT, FJQ_IOC_SUBMIT_MANY,
 				 FJQ_IOC_WAIT, FJQ_IOC_WAIT, FJQ_IOC_WAIT_MANY, FJQ_IOC_WAIT_MANY,
-				 FJQ_IOC_CANCEL, FJQ_IOC_PROGRESS, FJQ_IOC_RUN_LONG, FJQ_IOC_WHERE);
+				 FJQ_IOC_CANCEL, FJQ_IOC_PROGRESS, FJQ_IOC_RUN_LONG, FJQ_IOC_WHERE,
+				 FJQ_IOC_RUN_MANY);
 	uint64_t id = PICK(FJQ_ANY_JOB, last_id, last_id - roll(4));
 
 	/* These are rare, since one may end a loan and the other lasts until a signal. */
@@ -198,6 +199,8 @@ static unsigned long make_call(union argument *arg)
 		make_long_request(&arg->long_request);
 		break;
 	case FJQ_IOC_SUBMIT_MANY:
+	case FJQ_IOC_RUN_MANY:
+		/* The two structs begin alike. */
 		make_submit_many(&arg->submit_many);
 		break;
 	case FJQ_IOC_WAIT:
@@ -230,7 +233,7 @@ static unsigned long spoil(unsigned long cmd, union argument *arg)
 		return cmd ^ 1UL << (8 + roll(24));
 	if (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_RUN_LONG || cmd == FJQ_IOC_SUBMIT)
 		spoil_request(&arg->request);
-	else if (cmd == FJQ_IOC_SUBMIT_MANY || cmd == FJQ_IOC_WAIT_MANY)
+	else if (cmd == FJQ_IOC_SUBMIT_MANY || cmd == FJQ_IOC_RUN_MANY || cmd == FJQ_IOC_WAIT_MANY)
 		spoil_word(&arg->words[2 + roll(_IOC_SIZE(cmd) / 4 - 2)]);
 	else
 		spoil_word(&arg->words[roll(cmd == FJQ_IOC_WAIT ? 6 : 4)]);
@@ -318,7 +321,8 @@ static void *fuzz(void *first_state)
 		check(err, outcomes);
 		if (!err)
 			take_results(cmd, &arg, ret);
-		if (err == EINTR && (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_RUN_LONG))
+		if (err == EINTR &&
+		    (cmd == FJQ_IOC_RUN || cmd == FJQ_IOC_RUN_LONG || cmd == FJQ_IOC_RUN_MANY))
 			errx(EXIT_FAILURE, "seed %u: FJQ_IOC_RUN was interrupted", seed);
 		/* The loan has ended or is another process's, so little more could be done. */
 		if ((err == ESHUTDOWN || err == EPERM) && !roll(8))

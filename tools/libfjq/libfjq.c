@@ -146,6 +146,13 @@ int fjq_wait(int fd, uint64_t id, int timeout_ms, struct fjq_result *result)
 	return err;
 }
 
+int fjq_run_many(int fd, struct fjq_long_request *requests, unsigned int count)
+{
+	struct fjq_run_many run = { .requests = (uintptr_t)requests, .count = count };
+
+	return call(fd, FJQ_IOC_RUN_MANY, &run);
+}
+
 int fjq_submit_many(int fd, struct fjq_long_request *requests, unsigned int count)
 {
 	struct fjq_submit_many submit = { .requests = (uintptr_t)requests, .count = count };

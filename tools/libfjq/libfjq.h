@@ -222,6 +222,18 @@ int fjq_wait_many(int fd, struct fjq_long_result *results, unsigned int count, u
 int fjq_run_long(int fd, struct fjq_long_request *request);
 
 /**
+ * fjq_run_many() - run several small jobs, one after another, with one system call
+ * @fd: from fjq_open()
+ * @requests: each one's result gets its status, whether it ran or was refused
+ * @count: from 1 to FJQ_MAX_BATCH
+ *
+ * Unlike fjq_run(), this lends no threads of its own accord.
+ *
+ * Return: 0 if every request has its result, or else -EINVAL, -EFAULT or -ENOMEM.
+ */
+int fjq_run_many(int fd, struct fjq_long_request *requests, unsigned int count);
+
+/**
  * fjq_cancel() - ask a job to stop; it must still be collected
  * @fd: from fjq_open()
  * @id: the job's, or FJQ_ANY_JOB for all

@@ -293,10 +293,11 @@ static inline bool fjq_stack_short(const struct fjq_thread *t)
 }
 
 /* Signals, CPU quotas and freezing take effect when a program's thread returns to user mode. */
+#define FJQ_USER_MODE_WORK	(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
+
 static inline bool fjq_must_leave(const struct fjq_thread *t)
 {
-	return unlikely(t->pool->lent) && read_ti_thread_flags(t->info) &
-	       (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME);
+	return unlikely(t->pool->lent) && read_ti_thread_flags(t->info) & FJQ_USER_MODE_WORK;
 }
 
 /* A tree that a task waits for keeps its threads, since that task cannot leave anyway. */

@@ -300,6 +300,20 @@ struct fjq_submit_many {
 };
 
 /**
+ * struct fjq_run_many - for FJQ_IOC_RUN_MANY, which runs several jobs, one after another
+ * @requests: the address of an array of &struct fjq_long_request
+ * @count: its length, from 1 to FJQ_MAX_BATCH
+ * @done: In: how many to skip, usually none.  Out: how many have their results.
+ *
+ * Each is run as by FJQ_IOC_RUN_LONG, and one that is refused or fails does not stop the rest.
+ */
+struct fjq_run_many {
+	__aligned_u64 requests;
+	__u32 count;
+	__u32 done;
+};
+
+/**
  * struct fjq_wait_many - for FJQ_IOC_WAIT_MANY, which collects several jobs
  * @results: the address of an array of &struct fjq_long_result
  * @count: its length, from 1 to FJQ_MAX_BATCH
@@ -363,6 +377,7 @@ struct fjq_lend {
 #define FJQ_IOC_WORK		_IO(FJQ_IOC_MAGIC, 20)
 #define FJQ_IOC_RUN_LONG	_IOWR(FJQ_IOC_MAGIC, 21, struct fjq_long_request)
 #define FJQ_IOC_WHERE		_IO(FJQ_IOC_MAGIC, 22)
+#define FJQ_IOC_RUN_MANY	_IOWR(FJQ_IOC_MAGIC, 23, struct fjq_run_many)
 
 /* The arguments, buffers and outputs of "verity". */
 #define FJQ_VERITY_HASH		0	/* FJQ_HASH_, numbered as in fs-verity */

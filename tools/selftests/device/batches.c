@@ -214,3 +214,33 @@ TEST(refuses_a_malformed_batch)
 	wait.id = submit(requests->request);
 	EQUAL(wait_many(wait), -EINVAL);
 }
+
+TEST(a_batch_that_is_run_gives_each_its_result_or_its_refusal)
+{
+	struct fjq_long_request *requests = batch_of(FJQ_MAX_BATCH);
+	char *bytes = random_bytes(FJQ_MAX_BATCH);
+	int file = file_of(bytes, FJQ_MAX_BATCH);
+
+	for (int i = 0; i < FJQ_MAX_BATCH; i++)
+		fjq_request_file(&requests[i].request, 0, i % 100 ? file : -1, 0, i);
+	drop_capabilities();
+	EQUAL(fjq_run_many(dev, requests, FJQ_MAX_BATCH), 0);
+	for (int i = 0; i < FJQ_MAX_BATCH; i++) {
+		const struct fjq_result *result = &requests[i].request.result;
+
+		EQUAL(result->status, i % 100 ? 0 : -EBADF);
+		CHECK(i % 100 ? crc_of(result) == crc_reference(bytes, i) : result->message[0]);
+	}
+}
+
+TEST(a_batch_that_is_run_says_how_far_it_got)
+{
+	struct fjq_long_request *requests = fill(unmapped_after(2 * sizeof(*requests)), 2);
+	struct fjq_run_many run = { .requests = (uintptr_t)requests, .count = 3, .done = 1 };
+
+	EQUAL(fjq_run_many(dev, requests, 0), -EINVAL);
+	EQUAL(fjq_run_many(dev, requests, FJQ_MAX_BATCH + 1), -EINVAL);
+	CHECK(ioctl(dev, FJQ_IOC_RUN_MANY, &run) && errno == EFAULT);
+	EQUAL(run.done, 2);
+	CHECK(!requests[0].request.result.data_len && requests[1].request.result.data_len);
+}

@@ -46,6 +46,22 @@ TEST(a_handler_runs_during_a_run_and_the_job_runs_once)
 	EQUAL(get_number(POOL "stats/job", ""), jobs + 1);
 }
 
+TEST(a_batch_goes_on_after_a_handler_and_runs_each_job_once)
+{
+	long long jobs = get_number(POOL "stats/job", "");
+	struct fjq_long_request requests[] = {
+		{ .request = on_memory("crc32c", "a", 1) },
+		{ .request = request_for("hold") },
+		{ .request = on_memory("crc32c", "b", 1) },
+	};
+
+	during_the_job(let_the_job_end);
+	EQUAL(fjq_run_many(dev, requests, 3), 0);
+	EQUAL(requests[1].request.result.status, 0);
+	EQUAL(crc_of(&requests[2].request.result), crc_reference("b", 1));
+	EQUAL(get_number(POOL "stats/job", ""), jobs + 3);
+}
+
 static sigjmp_buf escape;
 
 static void jump_out(int sig)

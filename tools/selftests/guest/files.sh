@@ -86,7 +86,7 @@ if [ -e $tracing/events/raw_syscalls ]; then
 	extra=$(($(calls 480) - $(calls 240)))
 	echo 0 >$tracing/events/raw_syscalls/sys_enter/enable
 	echo "# 240 more files took $extra more system calls"
-	is 'a file takes little more than two system calls' $((extra >= 480 && extra <= 540)) 1
+	is 'a file takes little more than one system call' $((extra >= 240 && extra <= 300)) 1
 else
 	echo 'ok # SKIP this kernel cannot trace system calls'
 fi
