@@ -25,7 +25,7 @@
 /* A shorter measurement is mostly the clock's own cost. */
 #define FJQ_MEASURABLE_NS	NSEC_PER_USEC
 /* Work that is over sooner than this does not repay a wake-up. */
-#define FJQ_WORTH_WAKING_NS	(100 * NSEC_PER_USEC)
+#define FJQ_WORTH_HELP_NS	(100 * NSEC_PER_USEC)
 /* These two keep a rate within 64 bits, beyond which x86's division traps. */
 #define FJQ_MAX_TIMED_UNITS	BIT_ULL(44)
 #define FJQ_MAX_FIXED_NS	(10 * NSEC_PER_MSEC)
@@ -92,7 +92,7 @@ static bool fjq_runner_resize(struct fjq_worker *w, struct fjq_loop_state *state
 	if (longest >= FJQ_PROBE_UNITS)
 		fjq_runner_probe(runner, longest, timed, ns);
 	if (!READ_ONCE(state->recruiting) &&
-	    left > mul_u64_u64_div_u64(timed, FJQ_WORTH_WAKING_NS, ns)) {
+	    left > mul_u64_u64_div_u64(timed, FJQ_WORTH_HELP_NS, ns)) {
 		WRITE_ONCE(state->recruiting, true);
 		fjq_recruit(w);
 	}
