@@ -49,16 +49,17 @@ update_source() {
 	done
 }
 
-# build DIR ARCH TARGET FRAGMENT...: build ./linux in DIR, with those of tools/vm/configs.
+# build DIR ARCH TARGETS FRAGMENT...: build ./linux in DIR, with those of tools/vm/configs.
 build() {
-	local make=(env -u MAKEFLAGS make -C linux O="$PWD/$1" ARCH="$2" -j"$(nproc)") lost
+	local make=(env -u MAKEFLAGS make -C linux O="$PWD/$1" ARCH="$2" -j"$(nproc)") lost targets
 
 	(cd "$vm/configs" && grep -h ^CONFIG_ "${@:4}") >"$1.wanted"
 	step "configuring the kernel" "${make[@]}" KCONFIG_ALLCONFIG="$PWD/$1.wanted" allnoconfig
 	if lost=$(grep -Fxvf "$1/.config" "$1.wanted"); then
 		die "the kernel cannot be configured with: $lost"
 	fi
-	step "building the kernel" "${make[@]}" "$3"
+	read -ra targets <<<"$3"
+	step "building the kernel" "${make[@]}" "${targets[@]}"
 }
 
 # new_root INIT: start the guest's files in ./root.

@@ -43,7 +43,33 @@ both_ways() {
 	use fjq
 }
 
-plan 20
+# window [SECTORS]: is a reader of the first 2 MiB given more than two default windows besides?
+window() {
+	local sectors
+
+	crypt_table "$data" "$mib" | dmsetup create volume
+	[ $# = 0 ] || blockdev --setra "$1" $volume
+	dd if=$volume of=/dev/null bs=128K count=16 status=none
+	dmsetup suspend volume
+	read -r _ _ sectors _ </sys/block/dm-0/stat
+	if [ $((sectors / 2)) -gt $((2048 + 256)) ]; then echo wide; else echo narrow; fi
+	dmsetup remove volume
+}
+
+# sorter [OPTION]...: does the thread that puts writes in order get any?
+sorter() {
+	local status before
+
+	crypt_table "$data" "$mib" "$@" | dmsetup create volume
+	status=$(grep -ls '^Name:.dmcrypt_write' /proc/[0-9]*/status)
+	soon grep -q '^State:.*S' "$status"
+	before=$(grep ctxt "$status")
+	dd if=/images/large of=$volume bs=1M count=2 conv=fsync status=none
+	if [ "$(grep ctxt "$status")" = "$before" ]; then echo idle; else echo used; fi
+	dmsetup remove volume
+}
+
+plan 24
 
 both_ways 'on fjq' sector_size:4096
 both_ways 'on fjq' high_priority
@@ -51,6 +77,14 @@ both_ways 'on fjq' submit_from_crypt_cpus
 both_ways alone same_cpu_crypt
 both_ways alone no_read_workqueue no_write_workqueue
 both_ways 'on fjq'
+
+is 'writes go through the thread that sorts them, unless the table says not' \
+	"$(sorter) $(sorter submit_from_crypt_cpus)" 'used idle'
+is 'a sequential reader gets a wider window' "$(window)" wide
+is 'unless read_ahead_kb was lowered' "$(window 128)" narrow
+use stock
+is 'or fjq is not used' "$(window)" narrow
+use fjq
 
 faulty 653 error
 alike 'an I/O error reaches the reader' "$EIO$EIO" reading /dev/mapper/faulty
