@@ -106,10 +106,9 @@ int fjq_account_copy(struct fjq_account *account, long nr_pages)
 
 /*
  * A pin on one page of a large folio keeps all of it, so the user pays for all of it, but only
- * once however many buffers lie in it.  That replaces the @paid pages that fjq_account_pin() has
- * charged for this buffer's part, unless this fails.  A pinned folio cannot be split.
+ * once however many buffers lie in it.  A pinned folio cannot be split.
  */
-int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio, long paid)
+int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio)
 {
 	unsigned long pfn = folio_pfn(folio), holds;
 	int err;
@@ -117,7 +116,7 @@ int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio, lon
 	mutex_lock(&account->lock);
 	holds = xa_to_value(xa_load(&account->folios, pfn));
 	err = xa_err(xa_store(&account->folios, pfn, xa_mk_value(holds + 1), GFP_KERNEL_ACCOUNT)) ?:
-	      fjq_account_pin(account, holds ? -paid : (long)folio_nr_pages(folio) - paid);
+	      fjq_account_pin(account, holds ? 0 : folio_nr_pages(folio));
 	if (err && !holds)
 		xa_erase(&account->folios, pfn);
 	mutex_unlock(&account->lock);

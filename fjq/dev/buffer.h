@@ -32,8 +32,7 @@ struct fjq_buf {
 	/* Memory is either pinned, */
 	struct page **pages;
 	unsigned long nr_pinned;
-	unsigned long nr_charged;	/* to @account, before any was pinned */
-	unsigned long nr_settled;	/* the first so many are charged by their folios instead */
+	unsigned long nr_charged;	/* the first so many of those, to @account */
 	void *mapping;			/* of @pages */
 
 	/* or copied. */

@@ -57,23 +57,22 @@ static bool fjq_page_has_writeback(struct page *page)
 	return has;
 }
 
-/* Which folios are large shows only once their pages are pinned. */
-static int fjq_charge_folios(struct fjq_buf *buf)
+/* Pay for the pages that have just been pinned.  Which folios are large shows only now. */
+static int fjq_charge_pins(struct fjq_buf *buf)
 {
-	while (buf->account && buf->nr_settled < buf->nr_pinned) {
-		struct page **page = &buf->pages[buf->nr_settled];
-		unsigned long run = fjq_folio_run(buf, buf->nr_settled);
+	while (buf->account && buf->nr_charged < buf->nr_pinned) {
+		struct page **page = &buf->pages[buf->nr_charged];
+		unsigned long run = fjq_folio_run(buf, buf->nr_charged);
 		struct folio *folio = page_folio(*page);
 		int err = 0;
 
-		/* A run that the last batch began has paid for all of its folio. */
-		if (folio_test_large(folio) && buf->nr_settled && page_folio(page[-1]) == folio)
-			fjq_account_pin(buf->account, -run);
-		else if (folio_test_large(folio))
-			err = fjq_account_hold_folio(buf->account, folio, run);
+		if (!folio_test_large(folio))
+			err = fjq_account_pin(buf->account, run);
+		else if (!buf->nr_charged || page_folio(page[-1]) != folio)
+			err = fjq_account_hold_folio(buf->account, folio);
 		if (err)
 			return err;
-		buf->nr_settled += run;
+		buf->nr_charged += run;
 	}
 	return 0;
 }
@@ -98,7 +97,7 @@ static int fjq_pin_pages(struct fjq_req *req, struct fjq_buf *buf, unsigned long
 			return !got || got == -EOPNOTSUPP ? -EFAULT : got;
 		buf->nr_pinned += got;
 		atomic64_add(got, &req->mm->pinned_vm);
-		err = fjq_charge_folios(buf);
+		err = fjq_charge_pins(buf);
 		if (err)
 			return err;
 		for (; buf->written && got; got--) {
@@ -116,7 +115,7 @@ static void fjq_uncharge_pins(struct fjq_buf *buf)
 {
 	long singly = buf->nr_charged;
 
-	for (unsigned long n = 0, run; n < buf->nr_settled; n += run) {
+	for (unsigned long n = 0, run; n < buf->nr_charged; n += run) {
 		struct folio *folio = page_folio(buf->pages[n]);
 
 		run = fjq_folio_run(buf, n);
@@ -129,7 +128,6 @@ static void fjq_uncharge_pins(struct fjq_buf *buf)
 	if (singly)
 		fjq_account_pin(buf->account, -singly);
 	buf->nr_charged = 0;
-	buf->nr_settled = 0;
 }
 
 /* Returns -EDQUOT if the user may pin no more.  Even after a failure, fjq_unpin() must follow. */
@@ -138,13 +136,9 @@ static int fjq_pin(struct fjq_req *req, struct fjq_buf *buf)
 	unsigned long nr_pages = fjq_buf_nr_pages(buf);
 	int err;
 
-	/* Pay first, so that a buffer which is far too large is not faulted in. */
-	if (buf->account) {
-		err = fjq_account_pin(buf->account, nr_pages);
-		if (err)
-			return err;
-		buf->nr_charged = nr_pages;
-	}
+	/* What cannot fit is not even faulted in. */
+	if (buf->account && nr_pages > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT)
+		return -EDQUOT;
 	buf->pages = kvzalloc_objs(*buf->pages, nr_pages, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!buf->pages)
 		return -ENOMEM;
@@ -287,7 +281,7 @@ int fjq_memory_copy_back(const struct fjq_buf *buf, u64 length)
 /* It may be called again, and for a buffer that is not memory. */
 void fjq_memory_put(struct fjq_req *req, struct fjq_buf *buf)
 {
-	if (buf->pages || buf->nr_charged)
+	if (buf->pages)
 		fjq_unpin(req, buf);
 	if (buf->copy) {
 		vfree(buf->copy);

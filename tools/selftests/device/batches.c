@@ -235,7 +235,7 @@ TEST(a_batch_that_is_run_gives_each_its_result_or_its_refusal)
 
 TEST(a_batch_that_is_run_says_how_far_it_got)
 {
-	struct fjq_long_request *requests = fill(unmapped_after(2 * sizeof(*requests)), 2);
+	struct fjq_long_request *end = unmapped_after(PAGE) + PAGE, *requests = fill(end - 2, 2);
 	struct fjq_run_many run = { .requests = (uintptr_t)requests, .count = 3, .done = 1 };
 
 	EQUAL(fjq_run_many(dev, requests, 0), -EINVAL);
