@@ -11,8 +11,8 @@ tracing=/sys/kernel/tracing
 # A leaf is a mebibyte at most, and a file is read 64 KiB at a time.
 leaf_reads=16
 
-# Eleven for each of the four callers, and five more.
-plan 49
+# Eleven for each of the four callers, and six more.
+plan 50
 
 mount -t cgroup2 none /sys/fs/cgroup
 echo '+cpu +cpuset +io +memory' >/sys/fs/cgroup/cgroup.subtree_control
@@ -78,7 +78,8 @@ idle() {
 }
 
 finish() {
-	kill -KILL "$job"
+	# shellcheck disable=SC2086
+	kill -KILL $job
 	wait 2>/dev/null
 	soon idle
 }
@@ -238,6 +239,30 @@ check_user 'caller ioctl' alone
 start 'fjqctl --kernel-threads verity endless'
 measure 1
 within "percent that is charged of the kernel's workers" $charged 0 50
+finish
+
+ticks() {
+	awk '$1 == "ticks" { print $2 }' $tracing/kprobe_profile
+}
+
+# Nobody pays for a loan's timer, so it must stop while the threads are throttled.
+echo 'p:ticks fjq:fjq_tick' >>$tracing/kprobe_events
+echo 1 >$tracing/events/kprobes/ticks/enable
+job=
+for _ in $(seq 10); do
+	(in_group fjqctl verity --own-threads=1 endless) &
+	job="$job $!"
+done
+for pid in $job; do
+	soon grep -q '^Threads:.[2-9]' /proc/"$pid"/status
+done
+goes_on
+echo '1000 100000' >$group/cpu.max
+sleep 1
+before=$(ticks)
+sleep 3
+within 'ticks in three seconds, of ten loans with 1% of a CPU' $(($(ticks) - before)) 0 1000
+echo max >$group/cpu.max
 finish
 
 # The kernel drops SIGTSTP for a process group that no shell could continue, as this one.
