@@ -42,6 +42,8 @@ kbuild() {
 
 # kbuild_client DIR ARG...
 kbuild_client() {
+	# Kbuild does not notice when fjq's symbol versions change.
+	[ "$1/Module.symvers" -nt "$tree/Module.symvers" ] || rm -f "$1/Module.symvers"
 	kbuild "$@" CONFIG_FJQ_KUNIT_TEST=m CONFIG_FJQ_DEV=y \
 		KBUILD_EXTRA_SYMBOLS="$tree/Module.symvers" modules
 }
