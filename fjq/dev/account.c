@@ -104,11 +104,21 @@ int fjq_account_copy(struct fjq_account *account, long nr_pages)
 	return fjq_add_within(&account->copied, nr_pages, READ_ONCE(fjq_max_scratch));
 }
 
+/* Pay for pinned pages out of *@credit, which fjq_account_pin() has charged, as far as it goes. */
+int fjq_account_spend(struct fjq_account *account, long nr_pages, long *credit)
+{
+	int err = nr_pages > *credit ? fjq_account_pin(account, nr_pages - *credit) : 0;
+
+	if (!err)
+		*credit -= min(nr_pages, *credit);
+	return err;
+}
+
 /*
  * A pin on one page of a large folio keeps all of it, so the user pays for all of it, but only
  * once however many buffers lie in it.  A pinned folio cannot be split.
  */
-int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio)
+int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio, long *credit)
 {
 	unsigned long pfn = folio_pfn(folio), holds;
 	int err;
@@ -116,7 +126,7 @@ int fjq_account_hold_folio(struct fjq_account *account, struct folio *folio)
 	mutex_lock(&account->lock);
 	holds = xa_to_value(xa_load(&account->folios, pfn));
 	err = xa_err(xa_store(&account->folios, pfn, xa_mk_value(holds + 1), GFP_KERNEL_ACCOUNT)) ?:
-	      fjq_account_pin(account, holds ? 0 : folio_nr_pages(folio));
+	      fjq_account_spend(account, holds ? 0 : folio_nr_pages(folio), credit);
 	if (err && !holds)
 		xa_erase(&account->folios, pfn);
 	mutex_unlock(&account->lock);

@@ -58,7 +58,7 @@ static bool fjq_page_has_writeback(struct page *page)
 }
 
 /* Pay for the pages that have just been pinned.  Which folios are large shows only now. */
-static int fjq_charge_pins(struct fjq_buf *buf)
+static int fjq_charge_pins(struct fjq_buf *buf, long *credit)
 {
 	while (buf->account && buf->nr_charged < buf->nr_pinned) {
 		struct page **page = &buf->pages[buf->nr_charged];
@@ -67,9 +67,9 @@ static int fjq_charge_pins(struct fjq_buf *buf)
 		int err = 0;
 
 		if (!folio_test_large(folio))
-			err = fjq_account_pin(buf->account, run);
+			err = fjq_account_spend(buf->account, run, credit);
 		else if (!buf->nr_charged || page_folio(page[-1]) != folio)
-			err = fjq_account_hold_folio(buf->account, folio);
+			err = fjq_account_hold_folio(buf->account, folio, credit);
 		if (err)
 			return err;
 		buf->nr_charged += run;
@@ -77,7 +77,8 @@ static int fjq_charge_pins(struct fjq_buf *buf)
 	return 0;
 }
 
-static int fjq_pin_pages(struct fjq_req *req, struct fjq_buf *buf, unsigned long nr_pages)
+static int fjq_pin_pages(struct fjq_req *req, struct fjq_buf *buf, unsigned long nr_pages,
+			 long *credit)
 {
 	unsigned long start = untagged_addr((unsigned long)buf->address) & PAGE_MASK;
 	unsigned int flags = FOLL_LONGTERM | (buf->written ? FOLL_WRITE : 0);
@@ -97,7 +98,7 @@ static int fjq_pin_pages(struct fjq_req *req, struct fjq_buf *buf, unsigned long
 			return !got || got == -EOPNOTSUPP ? -EFAULT : got;
 		buf->nr_pinned += got;
 		atomic64_add(got, &req->mm->pinned_vm);
-		err = fjq_charge_pins(buf);
+		err = fjq_charge_pins(buf, credit);
 		if (err)
 			return err;
 		for (; buf->written && got; got--) {
@@ -134,15 +135,16 @@ static void fjq_uncharge_pins(struct fjq_buf *buf)
 static int fjq_pin(struct fjq_req *req, struct fjq_buf *buf)
 {
 	unsigned long nr_pages = fjq_buf_nr_pages(buf);
+	long credit = nr_pages;
 	int err;
 
-	/* What cannot fit is not even faulted in. */
-	if (buf->account && nr_pages > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT)
+	/* Pay first.  Otherwise two buffers might each get half of the limit, and both fail. */
+	if (buf->account && fjq_account_pin(buf->account, credit))
 		return -EDQUOT;
 	buf->pages = kvzalloc_objs(*buf->pages, nr_pages, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!buf->pages)
-		return -ENOMEM;
-	err = fjq_pin_pages(req, buf, nr_pages);
+	err = buf->pages ? fjq_pin_pages(req, buf, nr_pages, &credit) : -ENOMEM;
+	if (buf->account)
+		fjq_account_pin(buf->account, -credit);
 	if (err)
 		return err;
 	buf->mapping = vmap(buf->pages, nr_pages, VM_MAP,
