@@ -11,6 +11,7 @@
  * it.  So pipes are read in the order of their names, and one copy of an input exists at a time.
  */
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -48,6 +49,8 @@ struct flight {
 
 void batch_init(struct batch *batch, const char *op)
 {
+	/* Enlarge the table of descriptors now.  With threads, that waits for an RCU grace period. */
+	close(fcntl(STDERR_FILENO, F_DUPFD, WINDOW));
 	*batch = (struct batch) { .device = open_device(), .print = print_values };
 	if (fjq_find_op(batch->device, op, &batch->op))
 		die(EXIT_FAILURE, "no operation '%s'; load its module, or see fjqctl ops", op);

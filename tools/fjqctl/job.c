@@ -25,6 +25,7 @@
 
 #define SMALL_BYTES	(256 << 10)	/* takes about as long as waking a thread and waiting */
 #define PROGRESS_MS	200
+#define PROGRESS_BYTES	(32 << 20)	/* may take that long */
 
 bool job_fail(struct job *job, const char *fmt, ...)
 {
@@ -169,12 +170,13 @@ static void job_tried_quickly(struct job *job, const struct fjq_long_request *re
 }
 
 /* The size costs a system call.  Only the bar and an exact thread count need it. */
-static bool job_seems_small(const struct job *job)
+static uint64_t job_seeming_size(const struct job *job)
 {
 	struct stat st;
 
-	return !(options.progress || options.nr_threads) || fstat(job->files[0], &st) ||
-	       (st.st_size <= SMALL_BYTES && !S_ISBLK(st.st_mode));
+	if (!(options.progress || options.nr_threads) || fstat(job->files[0], &st))
+		return 0;
+	return S_ISBLK(st.st_mode) ? UINT64_MAX : (uint64_t)st.st_size;
 }
 
 /* open() returns the lowest number that is free, so files that were opened in turn are in rows. */
@@ -203,13 +205,18 @@ bool jobs_run_quickly(const struct batch *batch, struct job **jobs, size_t count
 	size_t nr_small = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		struct fjq_long_request *request = &requests[nr_small];
+		uint64_t size;
+
 		if (jobs[i]->failed || !input_quickly(jobs[i]))
 			continue;
-		if (job_seems_small(jobs[i])) {
-			job_request(batch, jobs[i], &requests[nr_small]);
+		size = job_seeming_size(jobs[i]);
+		if (size <= SMALL_BYTES) {
+			job_request(batch, jobs[i], request);
 			small[nr_small++] = jobs[i];
-		} else if (count == 1) {
-			job_tried_quickly(jobs[i], requests, job_try(batch, jobs[i], false, requests));
+		} else if (!i || size < PROGRESS_BYTES) {
+			/* A larger one gets its bar only once those before it have been printed. */
+			job_tried_quickly(jobs[i], request, job_try(batch, jobs[i], false, request));
 		}
 	}
 	if (nr_small)
