@@ -464,6 +464,8 @@ static void jobs_that_each_cpu_submits_stay_there(struct kunit *test)
 	unsigned long locks = fjq_pool_stat(pool, FJQ_STAT_POOL_LOCK);
 	int jobs = c->count * NR_LOCAL_JOBS;
 
+	if (IS_ENABLED(CONFIG_KCSAN))
+		kunit_skip(test, "under KCSAN a job can wait for a whole tick, and is then rightly moved");
 	test->priv = pool;
 	for (int i = 0; i < c->count; i++)
 		start_errand(test, &submitters[i], submit_from_own_cpu, &c->members[i]);

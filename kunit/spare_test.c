@@ -299,7 +299,9 @@ static void blockers_at_the_cap_stop_no_job_or_hand_off(struct kunit *test)
 	fjq_task_init(&parent.task, parent_run);
 	fjq_job_init(&job, &parent.task, NULL);
 	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
-	EXPECT_SOON(test, atomic_read(&crowd->waiting) >= 2 + FJQ_DEFAULT_SPARES);
+	/* In steps, since under KCSAN it takes long to create so many threads. */
+	for (int spares = 0; spares <= FJQ_DEFAULT_SPARES; spares += FJQ_DEFAULT_SPARES / 8)
+		EXPECT_SOON(test, atomic_read(&crowd->waiting) >= 2 + spares);
 	KUNIT_EXPECT_EQ(test, probe_submit(pool, p), 0);
 	KUNIT_EXPECT_EQ(test, fjq_wait_timeout(&p->job, PATIENCE, &status), 0);
 	KUNIT_EXPECT_EQ(test, chain(test, pool, 100, false), 0);

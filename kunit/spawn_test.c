@@ -43,11 +43,14 @@ static int flood_under_mutex(struct fjq_worker *w, struct fjq_group *group, void
 	struct flood *f = flood_of(group);
 	/* Its tasks may fill a 32nd of the memory. */
 	unsigned long most = totalram_pages() / 32 * PAGE_SIZE / sizeof(struct fjq_completer);
+	/* Where the checkers make each task slow, fewer and larger ones fill that. */
+	static const char padding[768];
+	size_t size = IS_ENABLED(CONFIG_KCSAN) ? sizeof(padding) : 0;
 	int err = 0;
 
 	mutex_lock(&f->mutex);
 	while (f->spawned <= most && !err) {
-		err = fjq_spawn(w, group, locking_drop, NULL, 0);
+		err = fjq_spawn(w, group, locking_drop, padding, size);
 		f->spawned += !err;
 	}
 	mutex_unlock(&f->mutex);
@@ -73,8 +76,6 @@ static void flood_own_pool(struct kunit *test, struct fjq_worker *w)
 
 static void a_producer_with_no_helper_is_refused(struct kunit *test)
 {
-	if (IS_ENABLED(CONFIG_KCSAN))
-		kunit_skip(test, "it has one thread, and is too slow under KCSAN");
 	run_in_job(test, make_pool(test, ALONE), flood_own_pool);
 }
 
