@@ -43,12 +43,12 @@ both_ways() {
 	use fjq
 }
 
-# window [SECTORS]: is a reader of the first 2 MiB given more than two default windows besides?
+# window SECTORS: with that read-ahead, is a reader of 2 MiB given more than 256 KiB besides?
 window() {
 	local sectors
 
 	crypt_table "$data" "$mib" | dmsetup create volume
-	[ $# = 0 ] || blockdev --setra "$1" $volume
+	blockdev --setra "$1" $volume
 	dd if=$volume of=/dev/null bs=128K count=16 status=none
 	dmsetup suspend volume
 	read -r _ _ sectors _ </sys/block/dm-0/stat
@@ -80,10 +80,10 @@ both_ways 'on fjq'
 
 is 'writes go through the thread that sorts them, unless the table says not' \
 	"$(sorter) $(sorter submit_from_crypt_cpus)" 'used idle'
-is 'a sequential reader gets a wider window' "$(window)" wide
+is 'a sequential reader gets a wider window' "$(window 256)" wide
 is 'unless read_ahead_kb was lowered' "$(window 128)" narrow
 use stock
-is 'or fjq is not used' "$(window)" narrow
+is 'or fjq is not used' "$(window 256)" narrow
 use fjq
 
 faulty 653 error
