@@ -15,8 +15,11 @@
 #define FJQ_WORKER_RING		8192
 #define FJQ_SMALL_RING		1024
 
-/* Room for fjq's own frames between a stack check and the task that it admits. */
-#define FJQ_STACK_SLACK		(THREAD_SIZE / 32)
+/*
+ * Room for fjq's own frames between a stack check and the task that it admits.  They are deepest
+ * where a tree's invoker helps with a stolen task under debug=1, which takes over 550 bytes.
+ */
+#define FJQ_STACK_SLACK		(THREAD_SIZE / 16)
 
 /* fjq_worker.floor, when the owner's next join, call or poll is to take the slow path. */
 #define FJQ_FLOOR_RAISED	ULONG_MAX
@@ -200,7 +203,7 @@ static inline struct fjq_completer *fjq_completer_of(struct fjq_task *task)
 /* The function by which to name @task to a person. */
 static inline const void *fjq_task_function(struct fjq_task *task)
 {
-	return task->fn ? (const void *)task->fn : fjq_completer_of(task)->ops->compute;
+	return task->fn ? (void *)task->fn : (void *)fjq_completer_of(task)->ops->compute;
 }
 
 static inline unsigned int fjq_task_state(const struct fjq_task *task)
