@@ -188,13 +188,28 @@ static int spawn_in_each_scope(struct fjq_worker *w, struct fjq_group *group, vo
 	return err;
 }
 
+/* From another group's task, a spawn cannot go onto the deque. */
+static int spawn_for_outer_group(struct fjq_worker *w, struct fjq_group *inner, void *outer)
+{
+	return spawn_in_each_scope(w, outer, NULL);
+}
+
+static int spawn_from_inner_group(struct fjq_worker *w, struct fjq_group *group, void *unused)
+{
+	return fjq_group_run(fjq_pool_of(w), &(struct fjq_group){ }, spawn_for_outer_group, group);
+}
+
 static void so_do_spawns(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, .nr_workers = 2);
-	struct scoped_group g = { .test = test };
 
-	KUNIT_EXPECT_EQ(test, fjq_group_run(pool, &g.group, spawn_in_each_scope, NULL), 0);
-	KUNIT_EXPECT_EQ(test, atomic_read(&g.kept), ARRAY_SIZE(scopes) * NR_SCOPED);
+	for (int nested = 0; nested < 2; nested++) {
+		fjq_group_fn first = nested ? spawn_from_inner_group : spawn_in_each_scope;
+		struct scoped_group g = { .test = test };
+
+		KUNIT_EXPECT_EQ(test, fjq_group_run(pool, &g.group, first, NULL), 0);
+		KUNIT_EXPECT_EQ(test, atomic_read(&g.kept), ARRAY_SIZE(scopes) * NR_SCOPED);
+	}
 }
 
 #define NR_CALLERS	ROUNDS(2000)

@@ -448,11 +448,19 @@ static int submit_from_own_cpu(void *arg)
 {
 	struct member *m = arg;
 	struct kunit *test = m->crowd->test;
-	int err = 0;
+	struct fjq_pool *pool = test->priv;
+	int err = 0, shared = 0;
 
 	move_to_cpu(test, m - m->crowd->members);
-	for (int i = 0; i < NR_LOCAL_JOBS && !err; i++)
-		err = fjq_submit(test->priv, &m->job) ?: fjq_wait(&m->job);
+	for (int i = 0; i < NR_LOCAL_JOBS && !err; i++) {
+		/* So that this CPU's worker cannot empty the inbox before the look. */
+		preempt_disable();
+		err = fjq_submit(pool, &m->job);
+		shared += fjq_id_test(pool->backlogs, fjq_local_seat(pool)->id);
+		preempt_enable();
+		err = err ?: fjq_wait(&m->job);
+	}
+	KUNIT_EXPECT_LE(test, shared, NR_LOCAL_JOBS / 2);
 	return err;
 }
 

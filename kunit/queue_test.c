@@ -287,7 +287,7 @@ static void a_flush_ends_among_requeuers_and_a_drain_outlasts_them(struct kunit 
 	queue_crowd(c->home, c);
 	fjq_queue_flush(c->home);
 	KUNIT_EXPECT_GE(test, nr_finished(c), 4);
-	atomic_set(&c->requeues, 8);
+	atomic_set(&c->requeues, 80);
 	fjq_queue_drain(c->home);
 	KUNIT_EXPECT_EQ(test, atomic_read(&c->requeues), 0);
 	KUNIT_EXPECT_EQ(test, nr_finished(c), nr_started(c));
