@@ -112,6 +112,8 @@ static void sleeping_jobs_are_replaced_though_they_do_not_say_so(struct kunit *t
 	submit_crowd(pool, sleepers);
 	submit_crowd(pool, c);
 	EXPECT_SOON(test, nr_finished(c) && nr_started(sleepers) == sleepers->count);
+	for (int id = 0; id < 2; id++)
+		EXPECT_SOON(test, fjq_peek_empty(&pool->seats[id].awake));
 	open_gate(sleepers);
 	fjq_pool_flush(pool);
 }
@@ -480,7 +482,9 @@ static void jobs_that_each_cpu_submits_stay_there(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, finish_errand(&submitters[i]), 0);
 	KUNIT_EXPECT_EQ(test, fjq_pool_stat(pool, FJQ_STAT_JOB), jobs);
 	KUNIT_EXPECT_LE(test, fjq_pool_stat(pool, FJQ_STAT_JOB_STEAL), jobs / 2);
-	KUNIT_EXPECT_LE(test, fjq_pool_stat(pool, FJQ_STAT_POOL_LOCK) - locks, jobs / 2);
+	/* Under KCSAN an empty job can outlast a tick, which then takes the lock to call a spare. */
+	if (!IS_ENABLED(CONFIG_KCSAN))
+		KUNIT_EXPECT_LE(test, fjq_pool_stat(pool, FJQ_STAT_POOL_LOCK) - locks, jobs / 2);
 }
 
 static struct kunit_case load_cases[] = {

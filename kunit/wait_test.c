@@ -79,6 +79,8 @@ static void a_chain_of_waits_outgrows_one_stack_and_the_cap(struct kunit *test)
 	struct fjq_pool *one = make_pool(test, .nr_workers = 1);
 
 	KUNIT_EXPECT_EQ(test, run_chains(test, one, one, 1, 1000, 0), 0);
+	/* A link takes a thread only when the stack of the last is used up. */
+	KUNIT_EXPECT_LT(test, nr_spares(one), 500);
 	KUNIT_EXPECT_EQ(test, run_chains(test, NULL, NULL, 1, 1000, 0), 0);
 	KUNIT_EXPECT_EQ(test, run_chains(test, one, one, 5, 200, 0), 0);
 }
