@@ -45,7 +45,7 @@ static int flood_under_mutex(struct fjq_worker *w, struct fjq_group *group, void
 	unsigned long most = totalram_pages() / 32 * PAGE_SIZE / sizeof(struct fjq_completer);
 	/* Where the checkers make each task slow, fewer and larger ones fill that. */
 	static const char padding[768];
-	size_t size = IS_ENABLED(CONFIG_KCSAN) ? sizeof(padding) : 0;
+	size_t size = IS_ENABLED(CONFIG_LOCKDEP) ? sizeof(padding) : 0;
 	int err = 0;
 
 	mutex_lock(&f->mutex);
