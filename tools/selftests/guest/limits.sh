@@ -132,9 +132,9 @@ reads_on_cpu() {
 	sed -n 's/^entries: //p' $tracing/per_cpu/cpu"$1"/stats
 }
 
-# How many threads have read since the trace was cleared.
+# How many threads have read since the trace was cleared.  The name before an id can change.
 readers() {
-	awk '/ reads: / && !seen[$1]++ { n++ } END { print n + 0 }' $tracing/trace
+	awk '/ reads: / && sub(/.*-/, "", $1) && !seen[$1]++ { n++ } END { print n + 0 }' $tracing/trace
 }
 
 on_both_cpus() {
