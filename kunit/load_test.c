@@ -455,10 +455,15 @@ static int submit_from_own_cpu(void *arg)
 
 	move_to_cpu(test, m - m->crowd->members);
 	for (int i = 0; i < NR_LOCAL_JOBS && !err; i++) {
+		unsigned int id;
+
 		/* So that this CPU's worker cannot empty the inbox before the look. */
 		preempt_disable();
+		id = fjq_local_seat(pool)->id;
 		err = fjq_submit(pool, &m->job);
-		shared += fjq_id_test(pool->backlogs, fjq_local_seat(pool)->id);
+		/* Under emulation even an empty job can take long enough to be worth moving. */
+		if (data_race(pool->queue->lanes[id].cost_ns) < FJQ_WORTH_WAKING_NS)
+			shared += fjq_id_test(pool->backlogs, id);
 		preempt_enable();
 		err = err ?: fjq_wait(&m->job);
 	}
