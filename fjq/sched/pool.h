@@ -74,17 +74,15 @@ struct fjq_shift {
 	struct fjq_thread *thief;	/* OR: whom it sleeps behind in a join, or NULL */
 	unsigned int block_depth;	/* OR */
 	bool passing;			/* OR: to or from a deputy, so neither may be running */
-	bool excused;			/* O: it has slept in one of fjq's own waits */
-	unsigned long switches;		/* O: its nvcsw when it last began something */
+	unsigned long switches;		/* O: its nvcsw when it began, or 0 after an announced sleep */
 	u8 vain_spins;			/* O: after other inboxes' items, in a row */
 	unsigned int only;		/* O: past the cap, BIT() of the need it was called for */
 
 	struct fjq_seat *seat;		/* set by whoever calls it */
 	enum fjq_state state;		/* SR */
 	struct list_head node;		/* S: in one of the seat's two lists, or else empty */
-	struct fjq_pace *pace;		/* OR: of what it runs; it is reset under S */
+	struct fjq_pace *pace;		/* OR, reset under S: of what it runs; NULL until it runs */
 	struct fjq_pace *long_pace;	/* S: that, when it turned long */
-	bool arrived;			/* H: it has had a CPU since it was called */
 	u32 age_us;			/* S: time that it has been runnable in what it runs */
 	u32 cpu_us;			/* S: and on a CPU */
 	u32 hold_us;			/* S: it holds @long_pace until that CPU time, or 0 */
@@ -94,14 +92,11 @@ struct fjq_shift {
 
 /* A worker's or spare's kthread. */
 struct fjq_kthread {
-	struct task_struct *task;	/* M: NULL while a spare is retired */
-	void (*main)(struct fjq_thread *t);	/* M */
+	struct task_struct *task;	/* M, and L while idle: NULL while a spare is retired */
 	bool roaming;			/* H: a worker that may leave its seat's CPU */
 	bool stranded;			/* H: it is to be moved off its CPU, which it does not get */
 	enum fjq_need need;		/* L: what a spare was called for */
 	struct fjq_handoff *handoff;	/* given to an idle spare by a release */
-	struct list_head node;		/* L: in spares.idle; M: in spares.retired */
-	int last_cpu;			/* L: of an idle spare */
 	unsigned long idle_since;	/* L */
 };
 
@@ -137,7 +132,6 @@ struct fjq_thread {
 	struct fjq_tree *draining;	/* O: its task is a completer of this tree, or NULL */
 	struct fjq_pool *pool;		/* C */
 	struct task_struct *owner;	/* OR, and RCU keeps it; a caller claims it by cmpxchg() */
-	struct thread_info *info;	/* O: the owner's */
 	unsigned long stack_floor;	/* O: no task starts below it */
 	unsigned int id;		/* C: its index in pool->threads */
 	enum fjq_kind kind;		/* C */
@@ -149,16 +143,15 @@ struct fjq_thread {
 	unsigned int generation;	/* O: of the spawned task that it runs; see algo/group.c */
 	unsigned int nr_spawns;		/* O: these two are for fjq_hold_back() there */
 	unsigned int vain_stops;
-	const struct fjq_charge *charge;	/* O: whom the owner charges; in the outermost */
+	const struct fjq_charge *charge;	/* O: whom the owner charges, or NULL */
 
 	/* An invoke in another pool gives the owner a second fjq_thread, and so on. */
 	struct fjq_thread *outer;	/* O: the one that it had before this */
-	struct fjq_thread *outermost;	/* O: its first, which may be this */
-	struct fjq_thread *innermost;	/* O: its newest; valid in the outermost */
+	struct fjq_thread *innermost;	/* O: its newest; valid only in its first */
 	struct fjq_seat *displaced;	/* O: the seat whose CPU this caller is using */
 	struct fjq_shift *shift;	/* OR, and RCU: @own_shift, or that of whom it works for */
 	struct hlist_node owner_node;	/* the lock of its bucket in fork/owner.c */
-	struct list_head lone_node;	/* L */
+	struct list_head pool_node;	/* L: in pool->lone or spares.idle; M: in spares.retired */
 
 	struct fjq_watched watched;
 
@@ -277,6 +270,7 @@ struct fjq_pool {
 	struct fjq_ids *free;		/* S: open seats that have room for a thread */
 	struct fjq_ids *backlogs;	/* S: seats whose items other seats may take */
 	struct fjq_tick *ticks;		/* C */
+	void (*thread_main)(struct fjq_thread *t);	/* C: what its kthreads run */
 
 	struct fjq_queue *queue;	/* C: for fjq_submit() */
 	unsigned int max_queued;	/* C */
@@ -303,11 +297,10 @@ struct fjq_pool {
 	struct rcu_work destroy;	/* only if it is lent */
 	atomic_t nr_lent;		/* likewise: threads that are in fjq_lend_thread() */
 
-	struct list_head node;		/* fjq_pools_mutex, as are the next four */
+	struct list_head node;		/* fjq_pools_mutex, as are the next three */
 	struct list_head queues;
 	struct kobject *dir;
-	struct fjq_dir_name *dir_name;
-	int dir_number;
+	unsigned int number;		/* of @dir, from 1, among those of its name */
 	char name[FJQ_POOL_NAME_LEN];	/* C */
 };
 
@@ -339,6 +332,14 @@ static inline unsigned int fjq_nr_ids(const struct fjq_pool *pool)
 static inline struct fjq_thread *fjq_thread_of(struct fjq_worker *w)
 {
 	return container_of(w, struct fjq_thread, w);
+}
+
+/* The first fjq_thread that @t's owner took, which may be @t. */
+static inline struct fjq_thread *fjq_outermost(struct fjq_thread *t)
+{
+	while (t->outer)
+		t = t->outer;
+	return t;
 }
 
 static inline unsigned long fjq_pool_lock(struct fjq_pool *pool) __acquires(&pool->lock)

@@ -9,7 +9,7 @@
  */
 static bool sure_to_run(struct fjq_worker *w, const struct node *node, const struct node *child)
 {
-	const struct fjq_thread *first = fjq_thread_of(w)->outermost;
+	const struct fjq_thread *first = fjq_outermost(fjq_thread_of(w));
 
 	if (child->arena == node->arena && first->pool == fjq_pool_of(w) && first->kind != FJQ_CALLER)
 		return true;

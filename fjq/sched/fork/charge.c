@@ -50,8 +50,8 @@ void fjq_charge_get(struct fjq_charge *charge)
 	fjq_charge_of(charge, current);
 #ifdef CONFIG_BLK_CGROUP
 	/* No export says which I/O cgroup a kthread has taken on. */
-	if (t && t->outermost->charge && t->outermost->charge->blkcg && !charge->blkcg) {
-		charge->blkcg = t->outermost->charge->blkcg;
+	if (t && t->charge && t->charge->blkcg && !charge->blkcg) {
+		charge->blkcg = t->charge->blkcg;
 		css_get(charge->blkcg);
 	}
 #endif
@@ -98,7 +98,7 @@ static void fjq_charge_io(const struct fjq_charge *from, const struct fjq_charge
  */
 void fjq_charge_begin(const struct fjq_charge *charge, struct fjq_charge *saved)
 {
-	struct fjq_thread *t = fjq_current_thread()->outermost;
+	struct fjq_thread *t = fjq_current_thread();
 
 	*saved = t->charge ? *t->charge : (struct fjq_charge) { };
 	fjq_charge_io(saved, charge);
@@ -114,7 +114,7 @@ EXPORT_SYMBOL_GPL(fjq_charge_begin);
  */
 void fjq_charge_end(struct fjq_charge *saved)
 {
-	struct fjq_thread *t = fjq_current_thread()->outermost;
+	struct fjq_thread *t = fjq_current_thread();
 
 	fjq_charge_io(t->charge, saved);
 	set_active_memcg(saved->memcg);

@@ -119,7 +119,7 @@ static void fjq_children_ended(struct fjq_thread *t, struct fjq_completer *c, lo
 	/* Fully ordered: the last to arrive sees the others' results. */
 	for (; c && atomic_long_sub_and_test(count, &c->pending); count = 1) {
 		c = fjq_completer_finish(t, c);
-		if (unlikely(read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED))
+		if (unlikely(fjq_owner_flags(t) & _TIF_NEED_RESCHED))
 			fjq_relax(t);
 	}
 }

@@ -60,6 +60,16 @@ struct fjq_tree_call {
 	struct fjq_completer *root;	/* NULL once it has started */
 };
 
+/* A task that needs a fresh stack.  This is on the stack of the thread that waits for it. */
+struct fjq_handoff {
+	struct fjq_thread *from;	/* constant, down to @done */
+	struct fjq_task *task;
+	unsigned int flags;		/* the waiting thread's PF_MEMALLOC and its kin */
+	struct fjq_chain chain;
+	struct completion done;
+	struct work_struct work;
+};
+
 /* What fjq_scope_enter() replaced. */
 struct fjq_outer {
 	struct fjq_scope *scope;
@@ -120,7 +130,6 @@ void fjq_run_own(struct fjq_thread *t, struct fjq_task *task);
 void fjq_run_stolen(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task);
 int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root);
 void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff);
-void fjq_handoff_end(struct fjq_handoff *handoff);
 
 /* scope.c and charge.c */
 void fjq_scope_enter(struct fjq_thread *t, struct fjq_scope *scope, const void *fn,
@@ -295,12 +304,18 @@ static inline bool fjq_stack_short(const struct fjq_thread *t)
 	return fjq_stack_pointer() < t->stack_floor;
 }
 
+/* read_thread_flags(), which under UML would cost a call to find the current thread. */
+static inline unsigned long fjq_owner_flags(const struct fjq_thread *t)
+{
+	return read_task_thread_flags(READ_ONCE(t->owner));
+}
+
 /* Signals, CPU quotas and freezing take effect when a program's thread returns to user mode. */
 #define FJQ_USER_MODE_WORK	(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL | _TIF_NOTIFY_RESUME)
 
 static inline bool fjq_must_leave(const struct fjq_thread *t)
 {
-	return unlikely(t->pool->lent) && read_ti_thread_flags(t->info) & FJQ_USER_MODE_WORK;
+	return unlikely(t->pool->lent) && fjq_owner_flags(t) & FJQ_USER_MODE_WORK;
 }
 
 /* A tree that a task waits for keeps its threads, since that task cannot leave anyway. */

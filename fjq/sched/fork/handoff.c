@@ -12,22 +12,12 @@
 
 #include "fork.h"
 
-/* It is on the stack of the thread that waits for it. */
-struct fjq_handoff {
-	struct fjq_thread *from;	/* constant, down to @over */
-	struct fjq_task *task;
-	unsigned int flags;		/* the waiting thread's PF_MEMALLOC and its kin */
-	struct fjq_chain chain;
-	bool over;			/* set by a release, after the task's status */
-	struct work_struct work;
-};
-
 static int fjq_run_handed(struct fjq_thread *t, void *task)
 {
 	return fjq_run_in_scope(t, task, 0);
 }
 
-/* Lend @t's stack to a task, which is to notice no difference.  fjq_handoff_end() follows. */
+/* Lend @t's stack to a task, which is to notice no difference.  The caller then completes @done. */
 void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 {
 	struct fjq_shift *shift = handoff->from->shift;
@@ -62,32 +52,6 @@ void fjq_run_handoff(struct fjq_thread *t, struct fjq_handoff *handoff)
 	fjq_store_release(&task->state, FJQ_TASK_DONE);
 }
 
-/* Let the waiting thread go.  @handoff and its fjq_thread may vanish at once. */
-void fjq_handoff_end(struct fjq_handoff *handoff)
-{
-	struct task_struct *waiter = READ_ONCE(handoff->from->owner);
-
-	rcu_read_lock();
-	/* Pairs with the acquire in fjq_handoff_wait(). */
-	fjq_store_release(&handoff->over, true);
-	fjq_race_window();
-	wake_up_process(waiter);
-	rcu_read_unlock();
-}
-
-static void fjq_handoff_wait(struct fjq_handoff *handoff)
-{
-	for (;;) {
-		set_current_state(TASK_IDLE);
-		/* Pairs with the release in fjq_handoff_end(). */
-		if (fjq_load_acquire(&handoff->over))
-			break;
-		schedule();
-	}
-	__set_current_state(TASK_RUNNING);
-	WRITE_ONCE(handoff->from->shift->passing, false);
-}
-
 static int fjq_run_rescued(struct fjq_thread *t, void *handoff)
 {
 	fjq_run_handoff(t, handoff);
@@ -99,7 +63,7 @@ static void fjq_handoff_work(struct work_struct *work)
 	struct fjq_handoff *handoff = container_of(work, struct fjq_handoff, work);
 
 	fjq_as_caller(handoff->from->pool, NULL, fjq_run_rescued, handoff);
-	fjq_handoff_end(handoff);
+	complete(&handoff->done);
 }
 
 /* Returns the task's status, or -EOVERFLOW if no stack could be had. */
@@ -115,6 +79,7 @@ int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root)
 	bool may_rescue = is_root && !t->chain.rescued && fjq_stack_wq;
 	struct fjq_thread *spare = NULL;
 
+	init_completion(&handoff.done);
 	fjq_publish(t);
 	fjq_before_sleep(t);
 	task->scope = t->scope;
@@ -135,14 +100,15 @@ int fjq_hand_off(struct fjq_thread *t, struct fjq_task *task, bool is_root)
 		fjq_store_release(&spare->kthread.handoff, &handoff);
 		trace_fjq_wake(spare->id);
 		rcuwait_wake_up(&spare->wait);
-		fjq_handoff_wait(&handoff);
+		wait_for_completion_state(&handoff.done, TASK_IDLE);
 	} else if (may_rescue) {
 		handoff.chain.rescued = true;
 		INIT_WORK_ONSTACK(&handoff.work, fjq_handoff_work);
 		queue_work(fjq_stack_wq, &handoff.work);
-		fjq_handoff_wait(&handoff);
+		wait_for_completion_state(&handoff.done, TASK_IDLE);
 		destroy_work_on_stack(&handoff.work);
 	}
+	WRITE_ONCE(t->shift->passing, false);
 	fjq_unlink(t);
 	return task->status;
 }

@@ -28,7 +28,7 @@ static void fjq_scope_nest(struct fjq_scope *scope, struct fjq_thread *outer, st
 	scope->pool = outer->pool;
 	scope->run = parent->run;
 	scope->for_reclaim = parent->for_reclaim;
-	scope->charge = outer->outermost->charge;
+	scope->charge = outer->charge;
 	if (!scope->charge)
 		scope->payer = parent->payer;
 	if (outer->pool == pool)

@@ -63,9 +63,9 @@ static void fjq_set_active(struct fjq_thread *t, bool active)
 	}
 	flags = fjq_pool_lock(pool);
 	if (active)
-		list_add(&t->lone_node, &pool->lone);
+		list_add(&t->pool_node, &pool->lone);
 	else
-		list_del(&t->lone_node);
+		list_del(&t->pool_node);
 	fjq_pool_unlock(pool, flags);
 }
 
@@ -234,7 +234,7 @@ void fjq_announce(struct fjq_thread *t)
  */
 void fjq_before_sleep(struct fjq_thread *t)
 {
-	t->shift->excused = true;
+	t->shift->switches = 0;
 	for (; t; t = t->outer) {
 		fjq_deque_publish(t);
 		fjq_caller_leave_cpu(t);

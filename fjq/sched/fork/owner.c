@@ -112,12 +112,11 @@ void fjq_thread_attach(struct fjq_thread *t, struct fjq_thread *outer)
 {
 	struct task_struct *owner = READ_ONCE(t->owner);
 
-	t->info = task_thread_info(owner);
 	t->stack_floor = (unsigned long)end_of_stack(owner) + FJQ_STACK_RESERVE + FJQ_STACK_SLACK;
 	WRITE_ONCE(t->watched.pid, owner->pid);
 	t->outer = outer;
-	t->outermost = outer ? outer->outermost : t;
-	t->outermost->innermost = t;
+	t->charge = outer ? outer->charge : NULL;
+	fjq_outermost(t)->innermost = t;
 	if (outer) {
 		WRITE_ONCE(outer->watched.waits, true);
 		WRITE_ONCE(t->chain, outer->chain);
@@ -132,7 +131,7 @@ void fjq_thread_attach(struct fjq_thread *t, struct fjq_thread *outer)
 /* After this another thread may claim @t, or its pool be freed. */
 void fjq_thread_detach(struct fjq_thread *t)
 {
-	t->outermost->innermost = t->outer;
+	fjq_outermost(t)->innermost = t->outer;
 	if (t->outer) {
 		WRITE_ONCE(t->outer->watched.waits, false);
 		WRITE_ONCE(t->outer->watched.polls, t->outer->watched.polls + 1);
@@ -152,7 +151,7 @@ int fjq_kthread_main(void *arg)
 
 	WRITE_ONCE(t->owner, current);
 	fjq_thread_attach(t, NULL);
-	t->kthread.main(t);
+	t->pool->thread_main(t);
 	fjq_thread_detach(t);
 	return 0;
 }

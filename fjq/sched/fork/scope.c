@@ -139,8 +139,7 @@ int fjq_poll(struct fjq_worker *w)
 {
 	struct fjq_thread *t = fjq_thread_of(w);
 
-	if (READ_ONCE(w->floor) == FJQ_FLOOR_RAISED ||
-	    read_ti_thread_flags(t->info) & _TIF_NEED_RESCHED)
+	if (READ_ONCE(w->floor) == FJQ_FLOOR_RAISED || fjq_owner_flags(t) & _TIF_NEED_RESCHED)
 		fjq_attend(t);
 	return fjq_cancelled(w) ? -ECANCELED : 0;
 }

@@ -16,7 +16,6 @@ static int fjq_kthread_start(struct fjq_thread *t)
 	struct task_struct *kthread;
 
 	lockdep_assert_held(&pool->mutex);
-	t->kthread.main = fjq_thread_main;
 	t->own_shift.state = FJQ_IDLE;
 	if (t->kind == FJQ_WORKER)
 		kthread = kthread_create_on_node(fjq_kthread_main, t, cpu_to_node(t->own_shift.seat->cpu),
@@ -47,16 +46,16 @@ static void fjq_kthread_stop(struct fjq_thread *t)
 static bool fjq_spare_create(struct fjq_pool *pool)
 {
 	struct list_head *retired = &pool->spares.retired;
-	struct fjq_thread *t = list_first_entry_or_null(retired, struct fjq_thread, kthread.node);
+	struct fjq_thread *t = list_first_entry_or_null(retired, struct fjq_thread, pool_node);
 
 	if (t)
-		list_del(&t->kthread.node);
+		list_del(&t->pool_node);
 	else
 		t = fjq_thread_add(pool, FJQ_SPARE, NUMA_NO_NODE);
 	if (!t)
 		return false;
 	if (fjq_kthread_start(t)) {
-		list_add(&t->kthread.node, retired);
+		list_add(&t->pool_node, retired);
 		return false;
 	}
 	fjq_spare_rest(t, true);
@@ -100,10 +99,10 @@ static struct fjq_thread *fjq_spare_take_expired(struct fjq_pool *pool)
 	if (!list_empty(&spares->idle)) {
 		unsigned long idle_for;
 
-		t = list_last_entry(&spares->idle, struct fjq_thread, kthread.node);
+		t = list_last_entry(&spares->idle, struct fjq_thread, pool_node);
 		idle_for = jiffies - t->kthread.idle_since;
 		if (idle_for >= keep_alive || (spares->nr > spares->max && !spares->elastic)) {
-			list_del(&t->kthread.node);
+			list_del(&t->pool_node);
 			WRITE_ONCE(spares->nr, spares->nr - 1);
 		} else {
 			queue_delayed_work(fjq_wq, &spares->shrink, keep_alive - idle_for);
@@ -122,7 +121,7 @@ static void fjq_spares_shrink(struct work_struct *work)
 	mutex_lock(&pool->mutex);
 	while ((t = fjq_spare_take_expired(pool))) {
 		fjq_kthread_stop(t);
-		list_add(&t->kthread.node, &pool->spares.retired);
+		list_add(&t->pool_node, &pool->spares.retired);
 	}
 	mutex_unlock(&pool->mutex);
 }

@@ -98,7 +98,7 @@ bool fjq_serve(struct fjq_thread *t)
 	u64 deadline = 0;
 
 	shift->switches = READ_ONCE(t->owner)->nvcsw;
-	WRITE_ONCE(shift->arrived, true);
+	WRITE_ONCE(shift->pace, &shift->seat->steals);
 	fjq_inbox_arrive(shift->seat);
 	while (!fjq_must_leave(t)) {
 		enum fjq_ran ran = fjq_run_next(t, &spin);
@@ -152,7 +152,7 @@ void fjq_thread_main(struct fjq_thread *t)
 			fjq_deactivate(t);
 			/* First, so that the waiter's next hand-off finds this spare idle. */
 			fjq_spare_rest(t, false);
-			fjq_handoff_end(handoff);
+			complete(&handoff->done);
 		} else {
 			if (t->kind == FJQ_SPARE)
 				trace_fjq_spare(t->id, "seat");

@@ -89,6 +89,7 @@ struct fjq_pool *fjq_pool_alloc(const char *name, const struct fjq_pool_attrs *a
 	pool->when_full = attrs->when_full;
 	pool->oldest_first = attrs->oldest_first;
 	pool->debug = attrs->debug || param_debug;
+	pool->thread_main = fjq_thread_main;
 	raw_spin_lock_init(&pool->lock);
 	mutex_init(&pool->mutex);
 	INIT_LIST_HEAD(&pool->loose_trees);
@@ -136,7 +137,6 @@ static void fjq_seat_init(struct fjq_pool *pool, unsigned int id)
 	if (id < pool->nr_workers) {
 		seat->worker = pool->threads[id];
 		seat->worker->own_shift.seat = seat;
-		seat->worker->own_shift.pace = &seat->steals;
 	}
 }
 

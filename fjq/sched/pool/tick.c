@@ -87,7 +87,7 @@ static void fjq_tick_pool(struct fjq_pool *pool, struct fjq_survey *seen)
 	if (!fjq_peek_empty(&pool->lone)) {
 		unsigned long flags = fjq_pool_lock(pool);
 
-		list_for_each_entry(t, &pool->lone, lone_node)
+		list_for_each_entry(t, &pool->lone, pool_node)
 			fjq_tick_thread(t, seen);
 		fjq_pool_unlock(pool, flags);
 	}

@@ -85,3 +85,11 @@ void fjq_wait_end(struct fjq_thread *t)
 		WRITE_ONCE(t->watched.polls, t->watched.polls + 1);
 	}
 }
+
+void fjq_wait_for(struct completion *done)
+{
+	struct fjq_thread *t = fjq_wait_begin();
+
+	wait_for_completion_state(done, TASK_IDLE);
+	fjq_wait_end(t);
+}

@@ -29,7 +29,6 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling)
 	const struct fjq_run *run = fjq_current_run();
 	struct fjq_work_waiter waiter = { };
 	struct fjq_queue *queue;
-	struct fjq_thread *t;
 	struct fjq_lane *lane;
 	unsigned long flags;
 	bool behind = false;
@@ -62,9 +61,7 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling)
 	rcu_read_unlock();
 	if (!queue || WARN(behind, "fjq: a work item waits for itself: its queue is ordered\n"))
 		return false;
-	t = fjq_wait_begin();
-	wait_for_completion_state(&waiter.done, TASK_IDLE);
-	fjq_wait_end(t);
+	fjq_wait_for(&waiter.done);
 	return true;
 }
 

@@ -29,10 +29,10 @@ static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 
 		raw_spin_lock_irq(&lane->seat->lock);
 		if (begins)
-			lane->before_frost = min(lane->nr_queued, queue->lane_limit -
-						 min(lane->nr_active, queue->lane_limit));
+			lane->before_freeze = min(lane->nr_queued, queue->lane_limit -
+						  min(lane->nr_active, queue->lane_limit));
 		fjq_lane_update(lane);
-		busy |= lane->nr_active || lane->before_frost;
+		busy |= lane->nr_active || lane->before_freeze;
 		if (!list_empty(&lane->node))
 			fjq_tick_request(queue->pool, id);
 		raw_spin_unlock_irq(&lane->seat->lock);

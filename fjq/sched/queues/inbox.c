@@ -222,7 +222,7 @@ static int fjq_inbox_refusal(struct fjq_lane *lane, struct fjq_submitter *submit
 	}
 	if (submitter->when_full != FJQ_FULL_WAIT)
 		return -EAGAIN;
-	submitter->result = FJQ_SUBMIT_WAIT;
+	init_completion(&submitter->done);
 	list_add_tail(&submitter->node, &lane->queue->submitters);
 	return FJQ_SUBMIT_WAIT;
 }

@@ -30,25 +30,6 @@ void fjq_job_init(struct fjq_job *job, struct fjq_task *root,
 }
 EXPORT_SYMBOL_GPL(fjq_job_init);
 
-/* The pool may be destroyed meanwhile, so this does not touch it. */
-static int fjq_wait_for_room(struct fjq_submitter *submitter)
-{
-	struct fjq_thread *t = fjq_wait_begin();
-	int result;
-
-	for (;;) {
-		set_current_state(TASK_IDLE);
-		/* Pairs with the release in fjq_lane_admit(). */
-		result = fjq_load_acquire(&submitter->result);
-		if (result != FJQ_SUBMIT_WAIT)
-			break;
-		schedule();
-	}
-	__set_current_state(TASK_RUNNING);
-	fjq_wait_end(t);
-	return result;
-}
-
 /*
  * This may be under a raw spinlock, so it wakes nobody.  A thread that began to wait for the job
  * in this very moment looks again within a second.
@@ -100,12 +81,7 @@ static int __fjq_submit(struct fjq_queue *queue, struct fjq_job *job, enum fjq_w
 			int node)
 {
 	struct fjq_run run;
-	struct fjq_submitter submitter = {
-		.work = &job->work,
-		.when_full = when_full,
-		.thread = current,
-		.run = &run,
-	};
+	struct fjq_submitter submitter = { .work = &job->work, .when_full = when_full, .run = &run };
 	struct fjq_pool *pool = queue ? queue->pool : NULL;
 	int result = pool ? fjq_job_claim(pool, job) : -ESHUTDOWN;
 
@@ -113,9 +89,11 @@ static int __fjq_submit(struct fjq_queue *queue, struct fjq_job *job, enum fjq_w
 		return result;
 	trace_fjq_submit(pool->name, job, fjq_task_function(job->root));
 	result = fjq_inbox_add(queue, fjq_free_seat_on(pool, node), &job->work, &submitter);
-	if (result == FJQ_SUBMIT_WAIT)
-		result = fjq_wait_for_room(&submitter);
-	if (result == FJQ_SUBMIT_RUN) {
+	if (result == FJQ_SUBMIT_WAIT) {
+		/* The pool may be destroyed meanwhile, so this does not touch it again. */
+		fjq_wait_for(&submitter.done);
+		result = submitter.result;
+	} else if (result == FJQ_SUBMIT_RUN) {
 		fjq_as_caller(pool, fjq_current_thread(), fjq_run_here, &run);
 		fjq_run_end(&run);
 		return 0;

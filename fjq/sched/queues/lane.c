@@ -68,7 +68,7 @@ void fjq_lane_update(struct fjq_lane *lane)
 	struct fjq_seat *seat = lane->seat;
 
 	lockdep_assert_held(&seat->lock);
-	if (lane->nr_queued && (!READ_ONCE(lane->queue->frozen) || lane->before_frost) &&
+	if (lane->nr_queued && (!READ_ONCE(lane->queue->frozen) || lane->before_freeze) &&
 	    (fjq_lane_has_room(lane) || !list_empty(&lane->awaited))) {
 		if (list_empty(&lane->node))
 			list_add_tail(&lane->node, &seat->inbox.lanes);
@@ -119,7 +119,6 @@ void fjq_lane_admit(struct fjq_lane *lane, bool everyone)
 	struct fjq_submitter *submitter, *next;
 
 	list_for_each_entry_safe(submitter, next, &lane->queue->submitters, node) {
-		struct task_struct *thread = submitter->thread;
 		int result = READ_ONCE(pool->closed) ? -ESHUTDOWN :
 			     atomic_read(&fjq_job_of(submitter->work)->nr_cancelling) ? -ECANCELED : 0;
 
@@ -131,9 +130,8 @@ void fjq_lane_admit(struct fjq_lane *lane, bool everyone)
 		if (!result)
 			fjq_lane_add(lane, submitter->work);
 		list_del(&submitter->node);
-		/* Pairs with the acquire in fjq_wait_for_room().  The lock holds off RCU. */
-		fjq_store_release(&submitter->result, result);
-		wake_up_process(thread);
+		submitter->result = result;
+		complete(&submitter->done);
 	}
 }
 
@@ -143,7 +141,7 @@ static void fjq_lane_remove(struct fjq_lane *lane, struct fjq_work *work)
 	list_del_init(&work->node);
 	WRITE_ONCE(lane->nr_queued, lane->nr_queued - 1);
 	lane->seat->inbox.nr_queued--;
-	lane->before_frost -= !!lane->before_frost;
+	lane->before_freeze -= !!lane->before_freeze;
 	if (lane->queue->only_lane)
 		fjq_lane_admit(lane, false);
 	fjq_lane_update(lane);

@@ -32,7 +32,7 @@ struct fjq_lane {
 	unsigned int nr_queued;		/* R: in the first two lists */
 	unsigned int nr_active;		/* R: in the third */
 	unsigned int accepted;		/* ever, modulo 2^32 */
-	unsigned int before_frost;	/* while its queue is frozen, so many may yet start */
+	unsigned int before_freeze;	/* while its queue is frozen, so many may yet start */
 	u32 cost_ns;			/* what its items have lately taken */
 	bool overtaken;			/* the last to start was awaited */
 	struct fjq_pace pace;		/* for this seat's threads, whichever inbox they take from */
@@ -87,16 +87,16 @@ struct fjq_work_waiter {
 
 /* The submission of a job, which unlike a work item can be refused. */
 struct fjq_submitter {
-	struct fjq_work *work;		/* constant, as are the next three */
+	struct fjq_work *work;		/* constant, as are the next two */
 	enum fjq_when_full when_full;
-	struct task_struct *thread;	/* for FJQ_FULL_WAIT */
 	struct fjq_run *run;		/* for FJQ_FULL_RUN */
 	struct list_head node;		/* S */
-	int result;			/* written by a release, if it has had to wait */
+	struct completion done;		/* for FJQ_FULL_WAIT, */
+	int result;			/* and this is written before it is completed */
 };
 
 /* Results of fjq_inbox_add(), besides 0 and errors. */
-#define FJQ_SUBMIT_WAIT		1	/* sleep until @result changes */
+#define FJQ_SUBMIT_WAIT		1	/* wait for @done */
 #define FJQ_SUBMIT_RUN		2	/* @run has begun, and is the caller's to carry out */
 
 /* What came of looking for something to run. */
@@ -148,6 +148,7 @@ void fjq_job_complete(struct fjq_job *job, const struct fjq_run *run, int status
 /* block.c */
 struct fjq_thread *fjq_wait_begin(void);
 void fjq_wait_end(struct fjq_thread *t);
+void fjq_wait_for(struct completion *done);
 
 /* queue.c, flush.c and freeze.c */
 struct fjq_queue *fjq_queue_alloc(const char *name, struct fjq_pool *pool, unsigned int flags,

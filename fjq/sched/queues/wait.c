@@ -56,16 +56,17 @@ static int fjq_run_if_queued(struct fjq_thread *t, void *job)
 
 /*
  * Returns true if the owner of @t was the right thread to run @job, and has.  With a short
- * stack or no deque to borrow, the job is better off with a spare, so only if @desperate.
+ * stack or no deque to borrow, the job is better off with a spare, which the default cap is sure
+ * to allow.  So then it runs here only under another cap, and when it has @waited for one.
  */
-static bool fjq_run_awaited(struct fjq_thread *t, struct fjq_job *job, bool desperate)
+static bool fjq_run_awaited(struct fjq_thread *t, struct fjq_job *job, bool waited)
 {
-	struct fjq_pool *pool = t->outermost->pool;
-	struct fjq_thread *borrowed;
-	bool ran;
+	struct fjq_thread *first = fjq_outermost(t), *borrowed;
+	struct fjq_pool *pool = first->pool;
+	bool desperate = waited && !READ_ONCE(pool->spares.elastic), ran;
 
 	/* Under PF_MEMALLOC, the job would get this thread's right to the memory reserves. */
-	if (t->outermost->kind == FJQ_CALLER || current->flags & PF_MEMALLOC ||
+	if (first->kind == FJQ_CALLER || current->flags & PF_MEMALLOC ||
 	    READ_ONCE(job->pool) != pool || (fjq_stack_short(t) && !desperate))
 		return false;
 	if (fjq_can_share_deque(t, pool))
@@ -108,9 +109,7 @@ static long fjq_wait_until_over(struct fjq_thread *t, struct fjq_job *job, unsig
 	for (bool again = false;; again = true) {
 		long slice = min_t(long, timeout, again ? HZ : FJQ_WAIT_RECHECK);
 
-		/* A pool with the default cap will find the job a thread, with a stack of its own. */
-		if (t && forever &&
-		    fjq_run_awaited(t, job, again && !READ_ONCE(t->outermost->pool->spares.elastic)))
+		if (t && forever && fjq_run_awaited(t, job, again))
 			return 1;
 		fjq_work_hasten(&job->work, t);
 		if (t)

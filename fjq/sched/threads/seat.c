@@ -164,11 +164,11 @@ static void fjq_seat_less_sleepy(struct fjq_seat *seat, unsigned int starts)
 	fjq_seat_update(seat);
 }
 
-static void fjq_shift_begin(struct fjq_shift *shift)
+static void fjq_shift_begin(struct fjq_shift *shift, struct fjq_pace *pace)
 {
 	shift->age_us = 0;
 	shift->cpu_us = 0;
-	WRITE_ONCE(shift->pace, &shift->seat->steals);
+	WRITE_ONCE(shift->pace, pace);
 	fjq_shift_set(shift, FJQ_RUNNING);
 }
 
@@ -179,11 +179,10 @@ bool fjq_shift_next(struct fjq_shift *shift)
 	unsigned long switches = READ_ONCE(t->owner)->nvcsw;
 	struct fjq_seat *seat = shift->seat;
 
-	if (unlikely(switches != shift->switches) && !shift->excused)
+	if (unlikely(switches != shift->switches) && shift->switches)
 		WRITE_ONCE(seat->sleepy, FJQ_SLEEPY_STARTS);
 	shift->switches = switches;
-	shift->excused = false;
-	fjq_shift_begin(shift);
+	fjq_shift_begin(shift, &seat->steals);
 	if (unlikely(seat->sleepy))
 		fjq_seat_less_sleepy(seat, 1);
 	return seat->nr_running <= fjq_seat_room(seat) && !shift->only &&
@@ -203,8 +202,7 @@ bool fjq_seat_call(struct fjq_seat *seat, unsigned int needs)
 			return false;
 		t->own_shift.seat = seat;
 	}
-	WRITE_ONCE(t->own_shift.arrived, false);
-	fjq_shift_begin(&t->own_shift);
+	fjq_shift_begin(&t->own_shift, NULL);
 	fjq_tick_request(seat->pool, seat->id);
 	trace_fjq_wake(t->id);
 	rcuwait_wake_up(&t->wait);
@@ -303,7 +301,7 @@ void fjq_seat_tick(struct fjq_seat *seat, unsigned int us)
 		struct task_struct *task = fjq_shift_task(shift);
 
 		/* One that turned long before it had started an item would hold no queue back. */
-		if (READ_ONCE(shift->arrived))
+		if (READ_ONCE(shift->pace))
 			shift->age_us = min_t(u32, shift->age_us + us, FJQ_MAX_HOLD_US);
 		if (task && fjq_task_on_cpu(task))
 			shift->cpu_us = min_t(u32, shift->cpu_us + us, FJQ_MAX_HOLD_US);

@@ -65,13 +65,13 @@ static struct fjq_thread *fjq_spare_pick(struct fjq_spares *spares, int cpu)
 	unsigned int left = FJQ_SPARE_CANDIDATES;
 	struct fjq_thread *t;
 
-	list_for_each_entry(t, &spares->idle, kthread.node) {
-		if (t->kthread.last_cpu == cpu)
+	list_for_each_entry(t, &spares->idle, pool_node) {
+		if (task_cpu(t->kthread.task) == cpu)
 			return t;
 		if (!--left)
 			break;
 	}
-	return list_first_entry_or_null(&spares->idle, struct fjq_thread, kthread.node);
+	return list_first_entry_or_null(&spares->idle, struct fjq_thread, pool_node);
 }
 
 static void fjq_spares_moved(struct fjq_spares *spares, enum fjq_need need)
@@ -88,7 +88,7 @@ static void fjq_spare_take(struct fjq_spares *spares, struct fjq_thread *t, enum
 {
 	bool past = spares->busy >= spares->max;
 
-	list_del(&t->kthread.node);
+	list_del(&t->pool_node);
 	WRITE_ONCE(spares->busy, spares->busy + 1);
 	t->kthread.need = need;
 	t->own_shift.only = past ? BIT(need) : 0;
@@ -177,8 +177,7 @@ void fjq_spare_rest(struct fjq_thread *t, bool is_new)
 	}
 	spares->wanted = false;
 	t->kthread.idle_since = jiffies;
-	t->kthread.last_cpu = is_new ? task_cpu(t->kthread.task) : smp_processor_id();
-	list_add(&t->kthread.node, &spares->idle);
+	list_add(&t->pool_node, &spares->idle);
 	if (!delayed_work_pending(&spares->shrink))
 		queue_delayed_work(fjq_wq, &spares->shrink, msecs_to_jiffies(pool->keep_alive_ms));
 	fjq_pool_unlock(pool, flags);

@@ -4,10 +4,7 @@
  * kind.  It can be released long after it is removed, so it must need none of our code.
  */
 
-#include <linux/hashtable.h>
-#include <linux/idr.h>
 #include <linux/kobject.h>
-#include <linux/stringhash.h>
 #include <linux/sysfs.h>
 #include <linux/xarray.h>
 
@@ -15,16 +12,8 @@
 #include "../pool/main.h"
 #include "watch.h"
 
-/* Pools may share a name.  The second is NAME@2, and so on. */
-struct fjq_dir_name {
-	struct hlist_node node;
-	struct ida numbers;
-	char name[FJQ_POOL_NAME_LEN];
-};
-
-/* All three are written under fjq_pools_mutex. */
+/* Both are written under fjq_pools_mutex. */
 static struct kobject *fjq_kobj;
-static DEFINE_HASHTABLE(fjq_dir_names, 6);
 static DEFINE_XARRAY(fjq_dirs);		/* pools, by the address of their kobject */
 
 static struct fjq_pool *fjq_pool_from(struct kobject *kobj)
@@ -214,61 +203,36 @@ void fjq_sysfs_remove_queue(struct fjq_queue *queue)
 		sysfs_remove_file_from_group(queue->pool->dir, &queue->attr.attr, "backlog");
 }
 
-static struct fjq_dir_name *fjq_dir_name_get(const char *text)
-{
-	unsigned int hash = full_name_hash(NULL, text, strlen(text));
-	struct fjq_dir_name *name;
-
-	hash_for_each_possible(fjq_dir_names, name, node, hash) {
-		if (!strcmp(name->name, text))
-			return name;
-	}
-	name = kzalloc_obj(*name, GFP_KERNEL);
-	if (name) {
-		strscpy(name->name, text, sizeof(name->name));
-		ida_init(&name->numbers);
-		hash_add(fjq_dir_names, &name->node, hash);
-	}
-	return name;
-}
-
 /* This also undoes the part of fjq_sysfs_add() that succeeded. */
 void fjq_sysfs_remove(struct fjq_pool *pool)
 {
-	struct fjq_dir_name *name = pool->dir_name;
-
 	lockdep_assert_held(&fjq_pools_mutex);
-	if (pool->dir) {
-		/* It waits for whoever is in one of the files. */
-		kobject_del(pool->dir);
-		xa_erase(&fjq_dirs, (unsigned long)pool->dir / sizeof(*pool->dir));
-		kobject_put(pool->dir);
-	}
-	if (name && pool->dir_number > 0)
-		ida_free(&name->numbers, pool->dir_number);
-	if (name && ida_is_empty(&name->numbers)) {
-		hash_del(&name->node);
-		kfree(name);
-	}
+	if (!pool->dir)
+		return;
+	/* It waits for whoever is in one of the files. */
+	kobject_del(pool->dir);
+	xa_erase(&fjq_dirs, (unsigned long)pool->dir / sizeof(*pool->dir));
+	kobject_put(pool->dir);
 	pool->dir = NULL;
-	pool->dir_name = NULL;
 }
 
+/* Pools may share a name.  While one has the plain name, the next is NAME@2, and so on. */
 static int fjq_dir_create(struct fjq_pool *pool)
 {
 	char text[FJQ_POOL_NAME_LEN + sizeof("@4294967295")];
+	unsigned int last = 0;
+	struct fjq_pool *other;
+	bool taken = false;
 
-	pool->dir_name = fjq_dir_name_get(pool->name);
-	if (!pool->dir_name)
-		return -ENOMEM;
-	pool->dir_number = ida_alloc_min(&pool->dir_name->numbers, 1, GFP_KERNEL);
-	if (pool->dir_number < 0)
-		return pool->dir_number;
-	if (pool->dir_number == 1)
-		strscpy(text, pool->name, sizeof(text));
-	else
-		snprintf(text, sizeof(text), "%s@%d", pool->name, pool->dir_number);
-	pool->dir = kobject_create_and_add(text, fjq_kobj);
+	list_for_each_entry(other, &fjq_pools, node) {
+		if (!strcmp(other->name, pool->name)) {
+			taken |= other->number == 1;
+			last = max(last, other->number);
+		}
+	}
+	pool->number = taken ? last + 1 : 1;
+	snprintf(text, sizeof(text), "%s@%u", pool->name, pool->number);
+	pool->dir = kobject_create_and_add(taken ? text : pool->name, fjq_kobj);
 	if (!pool->dir)
 		return -ENOMEM;
 	return xa_insert(&fjq_dirs, (unsigned long)pool->dir / sizeof(*pool->dir), pool,
