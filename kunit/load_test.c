@@ -492,6 +492,21 @@ static void jobs_that_each_cpu_submits_stay_there(struct kunit *test)
 		KUNIT_EXPECT_LE(test, fjq_pool_stat(pool, FJQ_STAT_POOL_LOCK) - locks, jobs / 2);
 }
 
+/* Until its CPU answers, a thread that is woken from another CPU is not TASK_RUNNING. */
+static void a_worker_that_is_being_woken_is_not_taken_for_a_sleeper(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .cpus = cpumask_of(cpumask_last(cpu_online_mask)));
+	struct fjq_job *job = &new_crowd(test, 1, RETURNS)->members->job;
+	int sleepy = 0;
+
+	move_to_cpu(test, 0);
+	for (int i = 0; i < NR_LOCAL_JOBS; i++) {
+		KUNIT_ASSERT_EQ(test, fjq_submit(pool, job) ?: fjq_wait(job), 0);
+		sleepy += !!READ_ONCE(pool->seats->sleepy);
+	}
+	KUNIT_EXPECT_EQ(test, sleepy, 0);
+}
+
 static struct kunit_case load_cases[] = {
 	KUNIT_CASE(a_sleepers_tasks_get_threads_while_every_worker_polls),
 	KUNIT_CASE(long_jobs_are_never_parked_and_their_backlog_stays_queued),
@@ -508,6 +523,7 @@ static struct kunit_case load_cases[] = {
 	KUNIT_CASE(a_job_that_its_blocked_waiter_runs_counts_as_running),
 	KUNIT_CASE(an_item_is_not_stranded_behind_its_submitter),
 	KUNIT_CASE(jobs_that_each_cpu_submits_stay_there),
+	KUNIT_CASE(a_worker_that_is_being_woken_is_not_taken_for_a_sleeper),
 	{ }
 };
 

@@ -122,11 +122,12 @@ void fjq_shift_change(struct fjq_shift *shift, enum fjq_state state)
 	raw_spin_unlock_irqrestore(&seat->lock, flags);
 }
 
+/* A thread sets its state before its last look for a reason to go on, so that alone is no sleep. */
 static bool fjq_shift_runnable(struct fjq_shift *shift)
 {
 	struct task_struct *task = fjq_shift_task(shift);
 
-	return !task || task_is_running(task) || READ_ONCE(shift->passing);
+	return !task || task_is_running(task) || fjq_task_on_cpu(task) || READ_ONCE(shift->passing);
 }
 
 /* A join that sleeps behind a running thief is no reason to start anything, so it counts. */
@@ -148,6 +149,9 @@ static void fjq_seat_find_sleepers(struct fjq_seat *seat)
 	struct fjq_shift *shift, *next;
 
 	list_for_each_entry_safe(shift, next, &seat->awake, node) {
+		/* One that has been called and has yet to run is only waking, whatever its state. */
+		if (!READ_ONCE(shift->pace))
+			continue;
 		/* Once a join is long, its thief no longer keeps the CPU from other tasks. */
 		if (fjq_shift_runnable(shift) || (shift->state != FJQ_LONG && fjq_shift_awake(shift)))
 			continue;
