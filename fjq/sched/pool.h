@@ -183,7 +183,6 @@ struct fjq_inbox {
 	bool items_next;		/* H: a sleeper's task went last, so an item goes next */
 	u8 crowded;			/* so many more items go to other CPUs first */
 	u8 crowded_next;		/* and so many after the next late start */
-	u32 fresh_ns;			/* H: see fjq_seat_back_soon() */
 	u64 woken_ns;			/* H: when a submitter on this CPU called a thread, or 0 */
 	u64 busy_since_ns;		/* when a thread last began an item here, or was called */
 };

@@ -103,7 +103,6 @@ void fjq_deque_force(struct fjq_thread *thief, struct fjq_thread *victim);
 void fjq_activate(struct fjq_thread *t);
 void fjq_deactivate(struct fjq_thread *t);
 void fjq_caller_take_cpu(struct fjq_thread *t, bool for_long);
-void fjq_caller_leave_cpu(struct fjq_thread *t);
 bool fjq_still_offering(struct fjq_thread *t, struct fjq_thread *by);
 void fjq_wake_watchers(struct fjq_thread *t);
 void fjq_doorbell_answer(struct fjq_thread *t, bool lazy);

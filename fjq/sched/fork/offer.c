@@ -90,7 +90,15 @@ void fjq_activate(struct fjq_thread *t)
 	fjq_tick_request(t->pool, t->id);
 }
 
-/* Undo that, once @t has no task left and its deque is empty. */
+/* A caller is about to sleep or return, so its CPU is free for that CPU's worker. */
+static void fjq_caller_leave_cpu(struct fjq_thread *t)
+{
+	if (t->displaced)
+		WRITE_ONCE(t->displaced->caller_ticks, 0);
+	t->displaced = NULL;
+}
+
+/* Undo fjq_activate(), once @t has no task left and its deque is empty. */
 void fjq_deactivate(struct fjq_thread *t)
 {
 	if (!t->active)
@@ -101,14 +109,6 @@ void fjq_deactivate(struct fjq_thread *t)
 	if (!t->alone)
 		fjq_id_remove(t->pool->offering, t->id);
 	fjq_set_active(t, false);
-}
-
-/* A caller is about to sleep or return, so its CPU is free for that CPU's worker. */
-void fjq_caller_leave_cpu(struct fjq_thread *t)
-{
-	if (t->displaced)
-		WRITE_ONCE(t->displaced->caller_ticks, 0);
-	t->displaced = NULL;
 }
 
 /*

@@ -135,38 +135,14 @@ void fjq_inbox_share(struct fjq_seat *seat)
 }
 
 /*
- * A short item that wakes its submitter is often preempted by it just before its end.  So the seat
- * looks taken when the next item comes, and yet its thread will be back for that one as soon as the
- * submitter sleeps again.  The submitter may not sleep, so this guess is made once for each run.
- * inbox.fresh_ns is when the last run began, until the guess has been made.
+ * An item has just been added to @lane, at @seat.  Call a thread there if that is the best place
+ * for it.  Returns true if the inbox is to be shared.
  */
-static bool fjq_seat_back_soon(struct fjq_seat *seat, struct fjq_lane *lane, u32 now)
-{
-	if (lane->nr_queued > 1 || lane->cost_ns >= FJQ_SHORT_NS || fjq_seat_free(seat) ||
-	    READ_ONCE(seat->cpu) != smp_processor_id() ||
-	    now - READ_ONCE(seat->inbox.fresh_ns) >= FJQ_SHORT_NS ||
-	    seat->pool->lent || !seat->open || !seat->worker ||
-	    current == READ_ONCE(seat->worker->owner))
-		return false;
-	WRITE_ONCE(seat->inbox.fresh_ns, now - FJQ_SHORT_NS);
-	return true;
-}
-
-/*
- * An item that is not short goes to another CPU first, unless this one is idle.  A worker here
- * might preempt the submitter, which may have more to queue, and that is never a late start.
- */
-static bool fjq_better_away(const struct fjq_lane *lane)
-{
-	return lane->cost_ns >= FJQ_SHORT_NS && !is_idle_task(current);
-}
-
-/* An item has just been added to @lane.  Returns true if the inbox is to be shared. */
-static bool fjq_inbox_wake(struct fjq_seat *seat, struct fjq_lane *lane, u64 now)
+static bool fjq_inbox_wake(struct fjq_seat *seat, struct fjq_lane *lane)
 {
 	bool local = READ_ONCE(seat->cpu) == smp_processor_id();
 	struct fjq_inbox *inbox = &seat->inbox;
-	u64 ahead = (u64)(inbox->nr_queued - 1) * lane->cost_ns;
+	u64 ahead = (u64)(inbox->nr_queued - 1) * lane->cost_ns, now = fjq_rough_ns();
 
 	if (seat->pool->lent || !seat->open || (lane->queue->only_lane && !local))
 		return true;
@@ -256,11 +232,10 @@ int fjq_inbox_add(struct fjq_queue *queue, struct fjq_seat *seat, struct fjq_wor
 		fjq_lane_add(lane, work);
 		fjq_tick_request(pool, seat->id);
 		if (!list_empty(&lane->node)) {
-			u64 now = fjq_rough_ns();
-
-			away = wanted == fjq_local_seat(pool) && fjq_better_away(lane);
-			share = away ||
-				(!fjq_seat_back_soon(wanted, lane, now) && fjq_inbox_wake(seat, lane, now));
+			/* A worker here might preempt the submitter, which may have more to queue. */
+			away = lane->cost_ns >= FJQ_SHORT_NS && !is_idle_task(current) &&
+			       wanted == fjq_local_seat(pool);
+			share = away || fjq_inbox_wake(seat, lane);
 			if (share || wanted != seat)
 				fjq_id_add(pool->backlogs, seat->id);
 		}

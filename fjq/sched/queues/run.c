@@ -171,14 +171,16 @@ enum fjq_ran fjq_inbox_serve(struct fjq_thread *t, struct fjq_seat *from)
 	raw_spin_lock_irq(&from->lock);
 	while ((lane = fjq_inbox_start(from, shift, &run))) {
 		bool more = !list_empty(&from->inbox.lanes);
-		/* One submission wakes one thread, so a thread that leaves a backlog wakes the next. */
+		/*
+		 * One submission wakes one thread, so a thread that leaves a backlog wakes the next.
+		 * A seat that is just coming free may be missed here, but then looks for itself.
+		 */
 		bool share = more &&
 			     (u64)from->inbox.nr_queued * lane->cost_ns >= FJQ_WORTH_WAKING_NS &&
 			     (from == seat ? !fjq_id_test(t->pool->backlogs, from->id) :
 					     fjq_any_seat_free(t->pool));
 
 		start = now;
-		WRITE_ONCE(seat->inbox.fresh_ns, start);
 		if (from == seat)
 			seat->inbox.busy_since_ns = start;
 		else
