@@ -13,7 +13,8 @@ static int __init fjq_interfaces_init(void)
 {
 	int err;
 
-	if (!fjq_sched_started())
+	/* Built in, the scheduler may have failed to start. */
+	if (!fjq_wq)
 		return -ENODEV;
 	err = fjq_sysfs_init() ?: fjq_ops_init();
 	if (err)

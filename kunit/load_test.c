@@ -113,7 +113,7 @@ static void sleeping_jobs_are_replaced_though_they_do_not_say_so(struct kunit *t
 	submit_crowd(pool, c);
 	EXPECT_SOON(test, nr_finished(c) && nr_started(sleepers) == sleepers->count);
 	for (int id = 0; id < 2; id++)
-		EXPECT_SOON(test, fjq_peek_empty(&pool->seats[id].awake));
+		EXPECT_SOON(test, list_empty(&pool->seats[id].awake));
 	open_gate(sleepers);
 	fjq_pool_flush(pool);
 }

@@ -87,7 +87,7 @@ static void check_retired(struct kunit *test, struct fjq_pool *pool)
 	EXPECT_SOON(test, !nr_spares(pool));
 	KUNIT_EXPECT_EQ(test, READ_ONCE(pool->spares.busy), 0);
 	for (struct fjq_seat *seat = pool->seats; seat < pool->seats + pool->nr_seats; seat++)
-		EXPECT_SOON(test, fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep));
+		EXPECT_SOON(test, list_empty(&seat->awake) && list_empty(&seat->asleep));
 	KUNIT_EXPECT_EQ(test, atomic_read(&pool->nr_long_thieves), 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&pool->queue->nr_long), 0);
 }

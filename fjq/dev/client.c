@@ -31,6 +31,8 @@ static void fjq_client_release(struct kref *ref)
 {
 	struct fjq_client *client = container_of(ref, struct fjq_client, ref);
 
+	if (client->queue)
+		fjq_client_queue_destroy(client->queue);
 	xa_destroy(&client->jobs);
 	kfree(client);
 }
@@ -150,9 +152,7 @@ void fjq_client_close(struct fjq_client *client)
 		fjq_req_cancel(req);
 		fjq_req_put(req);
 	}
-	if (client->queue)
-		fjq_client_queue_destroy(client->queue);
-	/* Nor is a program's thread working, so in these pools every job has completed by now. */
+	/* No thread of the program's is working, so in these pools every job has completed by now. */
 	if (client->solo_pool)
 		fjq_lent_pool_destroy(client->solo_pool);
 	if (client->lent_pool) {

@@ -156,7 +156,7 @@ static int fjq_req_init_job(struct fjq_req *req, const struct fjq_op *op,
 		fjq_task_init(&req->root, fjq_req_run);
 		fjq_job_init(&req->work.job, &req->root, done);
 	}
-	fjq_job_set_usage(&req->work.job, req->usage);
+	req->work.job.scope.usage = req->usage;
 	return 0;
 }
 

@@ -9,7 +9,7 @@
 
 #include <linux/bitops.h>
 #include <linux/cache.h>
-#include <linux/list.h>
+#include <linux/minmax.h>
 
 #define FJQ_SHARD	32
 
@@ -61,12 +61,5 @@ static inline unsigned int fjq_next_position(const struct fjq_ids *ids, unsigned
 	for (unsigned int __at = (first);				\
 	     __at = fjq_next_position(ids, nr, first, __at),		\
 	     (id) = __at < (nr) ? __at : __at - (nr), __at < (nr) + (first); __at++)
-
-/* list_empty() without the list's lock. */
-static inline bool fjq_peek_empty(const struct list_head *list)
-{
-	/* Either answer will do, since the caller then locks. */
-	return data_race(list->next) == list;
-}
 
 #endif /* _FJQ_IDS_H */

@@ -13,7 +13,7 @@
  * T: only one of the pool's ticks touches it.
  * A: atomic operations.
  * H: nothing.  It is a hint, which several threads write with WRITE_ONCE().
- * R: after another letter, that others may read it with READ_ONCE().
+ * R: after another letter, that others may read it with READ_ONCE() or list_empty().
  */
 #ifndef _FJQ_SCHED_POOL_H
 #define _FJQ_SCHED_POOL_H
@@ -194,8 +194,8 @@ struct fjq_seat {
 	unsigned int nr_long;		/* SR: FJQ_LONG */
 	unsigned int nr_holding;	/* SR: those of the long ones that hold their pace */
 	unsigned int sleepy;		/* SR: not zero if a thread has lately slept unannounced */
-	struct list_head awake;		/* S: shifts that are running or long */
-	struct list_head asleep;	/* S: FJQ_ASLEEP */
+	struct list_head awake;		/* SR: shifts that are running or long */
+	struct list_head asleep;	/* SR: FJQ_ASLEEP */
 	struct fjq_pace steals;		/* as a queue's, for threads that run stolen tasks */
 	struct fjq_inbox inbox;
 

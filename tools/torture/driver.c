@@ -149,7 +149,7 @@ static bool at_rest(struct fjq_pool *pool)
 
 	for (struct fjq_seat *seat = pool->seats; seat < pool->seats + pool->nr_seats; seat++)
 		busy |= READ_ONCE(seat->nr_running) | READ_ONCE(seat->nr_long) |
-			READ_ONCE(seat->nr_holding) | !fjq_peek_empty(&seat->asleep);
+			READ_ONCE(seat->nr_holding) | !list_empty(&seat->asleep);
 	return !busy && !atomic_read(&pool->nr_long_thieves) &&
 	       fjq_next_id(pool->active, nr_ids, 0) >= nr_ids;
 }
@@ -168,7 +168,7 @@ static void verify_at_rest(struct arena *arena)
 	taken = fjq_pool_stat(pool, FJQ_STAT_JOIN_TOP) + fjq_pool_stat(pool, FJQ_STAT_JOIN_DEEP) +
 		fjq_pool_stat(pool, FJQ_STAT_POP) + fjq_pool_stat(pool, FJQ_STAT_STEAL);
 	VERIFY(0, arena->pipelines ? taken >= forks : taken == forks);
-	VERIFY(0, fjq_peek_empty(&pool->loose_trees));
+	VERIFY(0, list_empty(&pool->loose_trees));
 	for (unsigned int id = 0; id < fjq_nr_ids(pool); id++) {
 		struct fjq_thread *t = pool->threads[id];
 

@@ -171,11 +171,23 @@ struct fjq_thread *fjq_caller_claim(struct fjq_pool *pool, struct fjq_thread *ou
 void fjq_caller_release(struct fjq_thread *t);
 int fjq_alone(struct fjq_pool *pool, struct fjq_thread *outer,
 	      int (*fn)(struct fjq_thread *t, void *arg), void *arg);
-int fjq_as_caller(struct fjq_pool *pool, struct fjq_thread *outer,
-		  int (*fn)(struct fjq_thread *t, void *arg), void *arg);
 bool fjq_callers_gone(struct fjq_pool *pool);
 bool fjq_working_in(const struct fjq_pool *pool);
 int fjq_invoke_tree(struct fjq_pool *pool, struct fjq_completer *root, unsigned int flags);
+
+/* Call @fn with a borrowed deque, or else alone.  Inlined, so that the call is direct. */
+static __always_inline int fjq_as_caller(struct fjq_pool *pool, struct fjq_thread *outer,
+					 int (*fn)(struct fjq_thread *t, void *arg), void *arg)
+{
+	struct fjq_thread *t = fjq_caller_claim(pool, outer);
+	int status;
+
+	if (!t)
+		return fjq_alone(pool, outer, fn, arg);
+	status = fn(t, arg);
+	fjq_caller_release(t);
+	return status;
+}
 
 /* The owner lowers it again when it polls. */
 static inline void fjq_raise_floor(struct fjq_thread *t)
@@ -275,7 +287,7 @@ static inline bool fjq_deque_empty(const struct fjq_thread *t)
 static inline bool fjq_leaves_tasks(const struct fjq_thread *t)
 {
 	return !t->alone && (!fjq_deque_empty(t) ||
-			     (!READ_ONCE(t->joining) && !fjq_peek_empty(&t->pool->loose_trees)));
+			     (!READ_ONCE(t->joining) && !list_empty(&t->pool->loose_trees)));
 }
 
 /*

@@ -37,6 +37,7 @@ static void fjq_scope_nest(struct fjq_scope *scope, struct fjq_thread *outer, st
 
 static int fjq_run_invoked(struct fjq_thread *t, void *task)
 {
+	fjq_count(t, FJQ_STAT_INVOKE);
 	return fjq_run_root(t, task, 0);
 }
 
@@ -48,14 +49,13 @@ static bool fjq_deque_empty_now(struct fjq_thread *t)
 
 static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, unsigned int flags)
 {
-	struct fjq_thread *outer = fjq_current_thread(), *t;
+	struct fjq_thread *outer = fjq_current_thread();
 	struct task_struct *self = current;
 	struct fjq_scope scope = {
 		.detached = flags & FJQ_INVOKE_F_DETACHED,
 		.payer = self,
 		.signalled = flags & FJQ_INVOKE_F_KILLABLE ? self : NULL,
 	};
-	int status;
 
 	might_sleep();
 	pool = fjq_pool_or_common(pool);
@@ -66,19 +66,10 @@ static int __fjq_invoke(struct fjq_pool *pool, struct fjq_task *task, unsigned i
 		if (READ_ONCE(outer->w.floor) == FJQ_FLOOR_RAISED)
 			fjq_poll(&outer->w);
 		if (outer->pool == pool && !(self->flags & PF_MEMALLOC) &&
-		    (!(flags & FJQ_INVOKE_F_EMPTY) || fjq_deque_empty_now(outer))) {
-			fjq_count(outer, FJQ_STAT_INVOKE);
-			return fjq_run_root(outer, task, 0);
-		}
+		    (!(flags & FJQ_INVOKE_F_EMPTY) || fjq_deque_empty_now(outer)))
+			return fjq_run_invoked(outer, task);
 	}
-
-	t = fjq_caller_claim(pool, outer);
-	if (unlikely(!t))
-		return fjq_alone(pool, outer, fjq_run_invoked, task);
-	fjq_count(t, FJQ_STAT_INVOKE);
-	status = fjq_run_root(t, task, 0);
-	fjq_caller_release(t);
-	return status;
+	return fjq_as_caller(pool, outer, fjq_run_invoked, task);
 }
 
 static int fjq_killed_status(int status)

@@ -72,7 +72,7 @@ struct fjq_task *fjq_loose_take_any(struct fjq_pool *pool, bool only_unowned)
 	struct fjq_tree *tree;
 	unsigned long flags;
 
-	if (fjq_peek_empty(&pool->loose_trees))
+	if (list_empty(&pool->loose_trees))
 		return NULL;
 	flags = fjq_pool_lock(pool);
 	list_for_each_entry(tree, &pool->loose_trees, node) {

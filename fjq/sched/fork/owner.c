@@ -236,20 +236,6 @@ noinline_for_stack int fjq_alone(struct fjq_pool *pool, struct fjq_thread *outer
 	return status;
 }
 
-/* Call @fn with a borrowed deque, or else alone. */
-int fjq_as_caller(struct fjq_pool *pool, struct fjq_thread *outer,
-		  int (*fn)(struct fjq_thread *t, void *arg), void *arg)
-{
-	struct fjq_thread *t = fjq_caller_claim(pool, outer);
-	int status;
-
-	if (!t)
-		return fjq_alone(pool, outer, fn, arg);
-	status = fn(t, arg);
-	fjq_caller_release(t);
-	return status;
-}
-
 /* Is no outside caller running an invoke in @pool? */
 bool fjq_callers_gone(struct fjq_pool *pool)
 {

@@ -36,7 +36,7 @@ bool fjq_tasks_offered(struct fjq_pool *pool, bool by_sleepers)
 		if (fjq_still_offering(t, NULL) && (!by_sleepers || fjq_sleeps(t)))
 			return true;
 	}
-	return !fjq_peek_empty(&pool->loose_trees);
+	return !list_empty(&pool->loose_trees);
 }
 
 static void fjq_run_found(struct fjq_thread *t, struct fjq_thread *victim, struct fjq_task *task)

@@ -127,19 +127,9 @@ void fjq_end_loan(struct fjq_pool *pool)
 	fjq_tree_drop(pool, NULL);
 }
 
-/* A job may be in a read that never ends, so nothing waits for the queue: this looks again. */
-static void fjq_client_queue_reap(struct work_struct *work)
+static void fjq_client_queue_free(struct work_struct *work)
 {
-	struct fjq_queue *queue = container_of(work, struct fjq_queue, reaper.work);
-
-	if (!fjq_queue_idle(queue)) {
-		queue_delayed_work(fjq_wq, &queue->reaper, HZ / 10);
-		return;
-	}
-	mutex_lock(&fjq_pools_mutex);
-	list_del(&queue->node);
-	mutex_unlock(&fjq_pools_mutex);
-	fjq_queue_free(queue);
+	fjq_queue_destroy(container_of(work, struct fjq_queue, destroy));
 	if (atomic_dec_and_test(&fjq_nr_client_queues))
 		wake_up_var(&fjq_nr_client_queues);
 }
@@ -154,7 +144,7 @@ struct fjq_queue *fjq_client_queue_create(struct fjq_pool *pool)
 	queue = fjq_queue_alloc(name, pool, 0, 0, GFP_KERNEL_ACCOUNT);
 	if (IS_ERR(queue))
 		return queue;
-	INIT_DELAYED_WORK(&queue->reaper, fjq_client_queue_reap);
+	INIT_WORK(&queue->destroy, fjq_client_queue_free);
 	atomic_inc(&fjq_nr_client_queues);
 	mutex_lock(&fjq_pools_mutex);
 	list_add_tail(&queue->node, &pool->queues);
@@ -162,10 +152,10 @@ struct fjq_queue *fjq_client_queue_create(struct fjq_pool *pool)
 	return queue;
 }
 
-/* No more jobs will come.  It is freed when the last has ended. */
+/* Its jobs have completed, but this may be in the callback of one, which cannot wait for that. */
 void fjq_client_queue_destroy(struct fjq_queue *queue)
 {
-	queue_delayed_work(fjq_wq, &queue->reaper, 0);
+	queue_work(fjq_wq, &queue->destroy);
 }
 
 /* Every descriptor is closed.  Wait until their queues are gone, so that their pool can go. */

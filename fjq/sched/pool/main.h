@@ -28,7 +28,6 @@ void fjq_pool_free(struct fjq_pool *pool);
 struct fjq_pool *fjq_pool_create_from_params(const char *name);
 void fjq_highpri_exit(void);
 int fjq_sched_init(void);
-bool fjq_sched_started(void);
 void fjq_sched_exit(void);
 
 /* Has a seat called @t, or has it been given a hand-off? */

@@ -97,11 +97,6 @@ err_wq:
 	return err;
 }
 
-bool fjq_sched_started(void)
-{
-	return fjq_wq;
-}
-
 void fjq_sched_exit(void)
 {
 	fjq_highpri_exit();

@@ -40,7 +40,7 @@ static void fjq_tick_seat(struct fjq_seat *seat, unsigned int us, struct fjq_sur
 	if (caller_ticks)
 		WRITE_ONCE(seat->caller_ticks, caller_ticks - 1);
 	seen->busy |= caller_ticks > 1;
-	if (!caller_ticks && fjq_peek_empty(&seat->awake) && fjq_peek_empty(&seat->asleep) &&
+	if (!caller_ticks && list_empty(&seat->awake) && list_empty(&seat->asleep) &&
 	    !fjq_inbox_has_work(seat) && !READ_ONCE(seat->sleepy))
 		return;
 	raw_spin_lock(&seat->lock);
@@ -84,7 +84,7 @@ static void fjq_tick_pool(struct fjq_pool *pool, struct fjq_survey *seen)
 	struct fjq_placement *place = &pool->place;
 	struct fjq_thread *t;
 
-	if (!fjq_peek_empty(&pool->lone)) {
+	if (!list_empty(&pool->lone)) {
 		unsigned long flags = fjq_pool_lock(pool);
 
 		list_for_each_entry(t, &pool->lone, pool_node)
@@ -116,7 +116,7 @@ static bool fjq_tick_work(struct fjq_pool *pool, unsigned int first, unsigned in
 	for (id = first; id < min(first + FJQ_SHARD, pool->nr_seats); id++)
 		fjq_tick_seat(&pool->seats[id], us, &seen);
 
-	if (seen.tasks || !fjq_peek_empty(&pool->loose_trees)) {
+	if (seen.tasks || !list_empty(&pool->loose_trees)) {
 		if (!seen.sleepers_tasks || !fjq_wake_one(pool, FJQ_FOR_SLEEPER, first))
 			fjq_wake_one(pool, FJQ_FOR_STEAL, first);
 		/* A loan's work may wait for ever for a thread. */

@@ -10,9 +10,7 @@
 
 #include "queues.h"
 
-static DEFINE_MUTEX(fjq_freezer_mutex);
-static LIST_HEAD(fjq_freezable);		/* these three: fjq_freezer_mutex */
-static struct task_struct *fjq_freezer;
+static struct task_struct *fjq_freezer;		/* these two: fjq_pools_mutex */
 static bool fjq_frozen;
 
 /*
@@ -43,13 +41,16 @@ static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 static bool fjq_set_frozen(bool frozen)
 {
 	struct fjq_queue *queue;
+	struct fjq_pool *pool;
 	bool busy = false;
 
-	mutex_lock(&fjq_freezer_mutex);
+	mutex_lock(&fjq_pools_mutex);
 	fjq_frozen = frozen;
-	list_for_each_entry(queue, &fjq_freezable, freezer_node)
-		busy |= fjq_queue_set_frozen(queue, frozen);
-	mutex_unlock(&fjq_freezer_mutex);
+	list_for_each_entry(pool, &fjq_pools, node) {
+		list_for_each_entry(queue, &pool->queues, node)
+			busy |= queue->flags & FJQ_QUEUE_FREEZABLE && fjq_queue_set_frozen(queue, frozen);
+	}
+	mutex_unlock(&fjq_pools_mutex);
 	return busy;
 }
 
@@ -74,29 +75,22 @@ static int fjq_freezer_main(void *ready)
 	return 0;
 }
 
+/* @queue is freezable, and is about to go on its pool's list. */
 int fjq_freezer_add(struct fjq_queue *queue)
 {
 	DECLARE_COMPLETION_ONSTACK(ready);
 	struct task_struct *task;
 
-	mutex_lock(&fjq_freezer_mutex);
-	task = fjq_freezer ?: kthread_run(fjq_freezer_main, &ready, "fjq-freezer");
-	if (!IS_ERR(task)) {
-		if (!fjq_freezer)
-			wait_for_completion(&ready);
-		fjq_freezer = task;
-		queue->frozen = fjq_frozen;
-		list_add(&queue->freezer_node, &fjq_freezable);
-	}
-	mutex_unlock(&fjq_freezer_mutex);
-	return PTR_ERR_OR_ZERO(task);
-}
-
-void fjq_freezer_remove(struct fjq_queue *queue)
-{
-	mutex_lock(&fjq_freezer_mutex);
-	list_del(&queue->freezer_node);
-	mutex_unlock(&fjq_freezer_mutex);
+	lockdep_assert_held(&fjq_pools_mutex);
+	queue->frozen = fjq_frozen;
+	if (fjq_freezer)
+		return 0;
+	task = kthread_run(fjq_freezer_main, &ready, "fjq-freezer");
+	if (IS_ERR(task))
+		return PTR_ERR(task);
+	wait_for_completion(&ready);
+	fjq_freezer = task;
+	return 0;
 }
 
 void fjq_freezer_exit(void)

@@ -53,10 +53,9 @@ struct fjq_queue {
 
 	struct workqueue_struct *rescuer;	/* C: if it is for reclaim */
 	struct work_struct rescue;
-	struct list_head freezer_node;	/* freeze.c's mutex */
 	struct list_head node;		/* fjq_pools_mutex: in pool->queues */
 	struct kobj_attribute attr;	/* likewise */
-	struct delayed_work reaper;	/* for a descriptor's queue, once that is closed */
+	struct work_struct destroy;	/* for a descriptor's queue */
 	struct rcu_head rcu;
 #ifdef CONFIG_LOCKDEP
 	struct lock_class_key key;
@@ -162,7 +161,6 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling);
 void fjq_pool_turn_away(struct fjq_pool *pool);
 void fjq_pool_close(struct fjq_pool *pool, bool cancel);
 int fjq_freezer_add(struct fjq_queue *queue);
-void fjq_freezer_remove(struct fjq_queue *queue);
 void fjq_freezer_exit(void);
 
 /* job.c and wait.c */
@@ -176,7 +174,7 @@ static inline struct fjq_job *fjq_job_of(struct fjq_work *work)
 
 static inline bool fjq_inbox_has_work(const struct fjq_seat *seat)
 {
-	return !fjq_peek_empty(&seat->inbox.lanes);
+	return !list_empty(&seat->inbox.lanes);
 }
 
 static inline bool fjq_any_seat_free(const struct fjq_pool *pool)

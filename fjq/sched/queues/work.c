@@ -80,6 +80,34 @@ static bool fjq_work_claim(struct fjq_work *work)
 	return !atomic_long_cmpxchg(&work->state, 0, FJQ_WORK_PENDING);
 }
 
+/* With a @delay, @work is part of a delayed item. */
+static void fjq_work_add_after(struct fjq_queue *queue, struct fjq_work *work, unsigned long delay)
+{
+	struct fjq_delayed_work *dwork = fjq_to_delayed_work(work);
+
+	if (!delay) {
+		fjq_work_add(queue, work);
+		return;
+	}
+	dwork->queue = queue;
+	dwork->timer.expires = jiffies + delay;
+	add_timer(&dwork->timer);
+}
+
+static bool __fjq_queue_work(struct fjq_queue *queue, struct fjq_work *work, unsigned long delay)
+{
+	unsigned long flags;
+	bool claimed;
+
+	queue = fjq_work_check(queue, work);
+	local_irq_save(flags);
+	claimed = queue && fjq_work_claim(work);
+	if (claimed)
+		fjq_work_add_after(queue, work, delay);
+	local_irq_restore(flags);
+	return claimed;
+}
+
 /**
  * fjq_queue_work() - queue_work()
  * @queue: NULL for the common pool's own
@@ -90,30 +118,9 @@ static bool fjq_work_claim(struct fjq_work *work)
  */
 bool fjq_queue_work(struct fjq_queue *queue, struct fjq_work *work)
 {
-	unsigned long flags;
-	bool claimed;
-
-	queue = fjq_work_check(queue, work);
-	local_irq_save(flags);
-	claimed = queue && fjq_work_claim(work);
-	if (claimed)
-		fjq_work_add(queue, work);
-	local_irq_restore(flags);
-	return claimed;
+	return __fjq_queue_work(queue, work, 0);
 }
 EXPORT_SYMBOL_GPL(fjq_queue_work);
-
-static void fjq_work_add_after(struct fjq_queue *queue, struct fjq_delayed_work *dwork,
-			       unsigned long delay)
-{
-	if (!delay) {
-		fjq_work_add(queue, &dwork->work);
-		return;
-	}
-	dwork->queue = queue;
-	dwork->timer.expires = jiffies + delay;
-	add_timer(&dwork->timer);
-}
 
 /**
  * fjq_queue_delayed_work() - queue_delayed_work()
@@ -127,16 +134,7 @@ static void fjq_work_add_after(struct fjq_queue *queue, struct fjq_delayed_work 
 bool fjq_queue_delayed_work(struct fjq_queue *queue, struct fjq_delayed_work *dwork,
 			    unsigned long delay)
 {
-	unsigned long flags;
-	bool claimed;
-
-	queue = fjq_work_check(queue, &dwork->work);
-	local_irq_save(flags);
-	claimed = queue && fjq_work_claim(&dwork->work);
-	if (claimed)
-		fjq_work_add_after(queue, dwork, delay);
-	local_irq_restore(flags);
-	return claimed;
+	return __fjq_queue_work(queue, &dwork->work, delay);
 }
 EXPORT_SYMBOL_GPL(fjq_queue_delayed_work);
 
@@ -201,7 +199,7 @@ bool fjq_mod_delayed_work(struct fjq_queue *queue, struct fjq_delayed_work *dwor
 		fjq_work_release(&dwork->work, 0, flags);
 		return pending;
 	}
-	fjq_work_add_after(queue, dwork, delay);
+	fjq_work_add_after(queue, &dwork->work, delay);
 	local_irq_restore(flags);
 	return pending;
 }

@@ -182,7 +182,7 @@ void fjq_spare_rest(struct fjq_thread *t, bool is_new)
 		queue_delayed_work(fjq_wq, &spares->shrink, msecs_to_jiffies(pool->keep_alive_ms));
 	fjq_pool_unlock(pool, flags);
 	/* A waiter joins the list before it takes the pool's lock, so this sees it. */
-	if (!fjq_peek_empty(&spares->wait.head))
+	if (waitqueue_active(&spares->wait))
 		wake_up(&spares->wait);
 }
 

@@ -13,12 +13,12 @@
 /* To lockdep, all the items of one function are one lock, which they hold while they run. */
 static struct fjq_function {
 	const void *fn;			/* claimed by cmpxchg(), for good */
-	bool ready;			/* set by a release, after @map */
-	struct lock_class_key key;
-	struct lockdep_map map;
-} fjq_functions[BIT(FJQ_FUNCTION_BITS)];
+	struct lockdep_map map;		/* it is static, so its address is its key */
+} fjq_functions[] = {
+	[0 ... BIT(FJQ_FUNCTION_BITS) - 1].map.name = "(fjq_work)",
+};
 
-/* Returns NULL, and so checks nothing, if the table is full or the entry is just being made. */
+/* Returns NULL, and so checks nothing, if the table is full. */
 struct lockdep_map *fjq_function_map(const void *fn)
 {
 	for (unsigned int n = 0; n < ARRAY_SIZE(fjq_functions); n++) {
@@ -26,13 +26,8 @@ struct lockdep_map *fjq_function_map(const void *fn)
 		struct fjq_function *entry = &fjq_functions[at];
 		const void *found = READ_ONCE(entry->fn) ?: cmpxchg(&entry->fn, NULL, fn);
 
-		if (!found) {
-			lockdep_init_map(&entry->map, "(fjq_work)", &entry->key, 0);
-			/* Pairs with the acquire below. */
-			smp_store_release(&entry->ready, true);
-		}
 		if (!found || found == fn)
-			return smp_load_acquire(&entry->ready) ? &entry->map : NULL; /* See above. */
+			return &entry->map;
 	}
 	return NULL;
 }

@@ -16,12 +16,6 @@ struct fjq_usage *fjq_usage_alloc(unsigned int nr_rows, gfp_t gfp)
 	return usage;
 }
 
-/* Have @job, which is not submitted yet, add its cost to @usage. */
-void fjq_job_set_usage(struct fjq_job *job, struct fjq_usage *usage)
-{
-	job->scope.usage = usage;
-}
-
 /* Have debugfs and the stall warning name the calling root task by @fn. */
 void fjq_show_as(struct fjq_worker *w, const void *fn)
 {

@@ -199,7 +199,7 @@ int fjq_sysfs_add_queue(struct fjq_queue *queue)
 
 void fjq_sysfs_remove_queue(struct fjq_queue *queue)
 {
-	if (queue->pool->dir)
+	if (queue->pool->dir && queue->attr.show)
 		sysfs_remove_file_from_group(queue->pool->dir, &queue->attr.attr, "backlog");
 }
 

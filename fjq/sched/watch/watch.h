@@ -57,7 +57,6 @@ static inline void fjq_debug_work_dequeued(struct fjq_work *work) { }
 
 /* meter.c */
 struct fjq_usage *fjq_usage_alloc(unsigned int nr_rows, gfp_t gfp);
-void fjq_job_set_usage(struct fjq_job *job, struct fjq_usage *usage);
 void fjq_show_as(struct fjq_worker *w, const void *fn);
 unsigned long fjq_tasks_run(struct fjq_thread *t);
 bool fjq_meter_start(struct fjq_thread *t);
