@@ -5,12 +5,11 @@
 
 #include "crowd.h"
 
-/* At real-time priority, keep the worker's CPU from it until it runs on another. */
+/* At real-time priority, keep a thread's CPU from it until it runs on another. */
 static int bully(void *arg)
 {
-	struct fjq_thread *worker = arg;
-	struct task_struct *task = worker->kthread.task;
-	int cpu = READ_ONCE(worker->own_shift.seat->cpu);
+	struct task_struct *task = arg;
+	int cpu = task_cpu(task);
 	int err = set_cpus_allowed_ptr(current, cpumask_of(cpu));
 
 	if (err)
@@ -30,13 +29,71 @@ static void a_worker_leaves_a_cpu_that_is_taken_and_comes_back(struct kunit *tes
 	struct errand errand;
 
 	if (fjq_pool_workers(NULL) > 1) {
-		start_errand(test, &errand, bully, pool->threads[0]);
+		start_errand(test, &errand, bully, task);
 		KUNIT_EXPECT_EQ(test, finish_errand(&errand), 0);
 	}
 	open_gate(crowd);
 	fjq_queue_flush(queue);
 	EXPECT_SOON(test, READ_ONCE(task->nr_cpus_allowed) == 1 &&
 			  cpumask_test_cpu(pool->seats->cpu, task->cpus_ptr));
+}
+
+struct deep {
+	struct fjq_task task;
+	struct fjq_worker *w;
+	struct task_struct *spare;
+	bool may_end;
+};
+
+static int poll_on_a_spare(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct deep *d = container_of(task, struct deep, task);
+
+	WRITE_ONCE(d->spare, current);
+	while (!READ_ONCE(d->may_end))
+		fjq_poll(w);
+	return 0;
+}
+
+static int call_it(void *arg)
+{
+	struct deep *d = arg;
+
+	fjq_task_init(&d->task, poll_on_a_spare);
+	return fjq_call(d->w, &d->task);
+}
+
+static int go_deep(struct fjq_worker *w, struct fjq_task *task)
+{
+	struct deep *d = container_of(task, struct deep, task);
+
+	d->w = w;
+	return call_with_little_stack(call_it, d);
+}
+
+/* The kernel too moves it in the end, so see that fjq has acted on the tick's mark. */
+static void a_spare_that_has_taken_over_leaves_such_a_cpu_too(struct kunit *test)
+{
+	struct fjq_pool *pool = make_pool(test, .nr_workers = 1);
+	struct fjq_shift *shift = &pool->threads[0]->own_shift;
+	struct errand errand;
+	struct fjq_job job;
+	struct deep d = { };
+
+	if (fjq_pool_workers(NULL) < 2)
+		kunit_skip(test, "it needs two CPUs");
+	fjq_task_init(&d.task, go_deep);
+	fjq_job_init(&job, &d.task, NULL);
+	KUNIT_ASSERT_EQ(test, fjq_submit(pool, &job), 0);
+	if (eventually(READ_ONCE(d.spare))) {
+		start_errand(test, &errand, bully, d.spare);
+		KUNIT_EXPECT_EQ(test, finish_errand(&errand), 0);
+		WRITE_ONCE(shift->stranded, true);
+		EXPECT_SOON(test, !READ_ONCE(shift->stranded));
+	}
+	WRITE_ONCE(d.may_end, true);
+	KUNIT_EXPECT_EQ(test, fjq_wait(&job), 0);
+	KUNIT_EXPECT_EQ(test, fjq_pool_stat(pool, FJQ_STAT_HANDOFF), 1);
 }
 
 struct pinned {
@@ -61,7 +118,7 @@ static void placing_does_not_wait_for_a_thread_that_cannot_move(struct kunit *te
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
 	struct fjq_queue *queue = new_queue(test, pool, 0, 0);
-	struct fjq_kthread *worker = &pool->threads[0]->kthread;
+	struct fjq_shift *worker = &pool->threads[0]->own_shift;
 	struct pinned p = { };
 	bool placed = true;
 
@@ -138,6 +195,7 @@ static void the_tick_keeps_off_an_isolated_cpu_that_submits(struct kunit *test)
 
 static struct kunit_case place_cases[] = {
 	KUNIT_CASE(a_worker_leaves_a_cpu_that_is_taken_and_comes_back),
+	KUNIT_CASE(a_spare_that_has_taken_over_leaves_such_a_cpu_too),
 	KUNIT_CASE(placing_does_not_wait_for_a_thread_that_cannot_move),
 	KUNIT_CASE(a_caller_that_only_waits_shares_its_cpu_with_a_thief),
 	KUNIT_CASE(the_tick_keeps_off_an_isolated_cpu_that_submits),

@@ -199,6 +199,33 @@ static void reclaim_queues_may_be_stacked(struct kunit *test)
 	run_layers(test, NR_LAYERS);
 }
 
+static int is_for_reclaim(struct fjq_worker *w, struct fjq_task *task)
+{
+	return fjq_thread_of(w)->scope->for_reclaim ? 0 : -ENOMEM;
+}
+
+static void invoke_in_callback(struct fjq_job *job, int status)
+{
+	struct member *m = container_of(job, struct member, job);
+
+	KUNIT_EXPECT_EQ(m->crowd->test, status, 0);
+	KUNIT_EXPECT_EQ(m->crowd->test, fjq_invoke(NULL, &m->task), 0);
+	atomic_inc(&m->runs);
+}
+
+/* The algorithms go by that flag, and then do not wait for memory. */
+static void a_jobs_callback_is_for_reclaim_as_its_root_is(struct kunit *test)
+{
+	struct fjq_queue *queue = new_queue(test, NULL, FJQ_QUEUE_RECLAIM, 0);
+	struct member *m = new_crowd(test, 1, RETURNS)->members;
+
+	fjq_task_init(&m->task, is_for_reclaim);
+	fjq_job_init(&m->job, &m->task, invoke_in_callback);
+	KUNIT_ASSERT_EQ(test, fjq_queue_job(queue, &m->job), 0);
+	fjq_queue_flush(queue);
+	KUNIT_EXPECT_EQ(test, atomic_read(&m->runs), 1);
+}
+
 static int invoke_fib(void *pool)
 {
 	struct fib fib = { .n = 8 };
@@ -232,6 +259,7 @@ static struct kunit_case reclaim_cases[] = {
 	KUNIT_CASE(a_reclaim_queue_that_is_stuck_does_not_stop_another),
 	KUNIT_CASE(an_item_may_loop_and_fork),
 	KUNIT_CASE(reclaim_queues_may_be_stacked),
+	KUNIT_CASE(a_jobs_callback_is_for_reclaim_as_its_root_is),
 	KUNIT_CASE(several_deep_callers_invoke_at_once),
 	{ }
 };

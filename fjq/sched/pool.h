@@ -87,6 +87,7 @@ struct fjq_shift {
 	u32 cpu_us;			/* S: and on a CPU */
 	u32 hold_us;			/* S: it holds @long_pace until that CPU time, or 0 */
 	u8 ticks_off_cpu;		/* S: in a row, although runnable */
+	bool stranded;			/* H: its task is to be moved off that CPU */
 	unsigned long switches_seen;	/* S */
 };
 
@@ -94,7 +95,6 @@ struct fjq_shift {
 struct fjq_kthread {
 	struct task_struct *task;	/* M, and L while idle: NULL while a spare is retired */
 	bool roaming;			/* H: a worker that may leave its seat's CPU */
-	bool stranded;			/* H: it is to be moved off its CPU, which it does not get */
 	enum fjq_need need;		/* L: what a spare was called for */
 	struct fjq_handoff *handoff;	/* given to an idle spare by a release */
 	unsigned long idle_since;	/* L */

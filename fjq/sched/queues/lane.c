@@ -141,7 +141,7 @@ static void fjq_lane_remove(struct fjq_lane *lane, struct fjq_work *work)
 	list_del_init(&work->node);
 	WRITE_ONCE(lane->nr_queued, lane->nr_queued - 1);
 	lane->seat->inbox.nr_queued--;
-	lane->before_freeze -= !!lane->before_freeze;
+	lane->before_freeze = min(lane->before_freeze, lane->nr_queued);
 	if (lane->queue->only_lane)
 		fjq_lane_admit(lane, false);
 	fjq_lane_update(lane);
@@ -203,6 +203,7 @@ void fjq_lane_start(struct fjq_lane *lane, struct fjq_work *work, struct fjq_run
 	lane->overtaken = state & FJQ_WORK_AWAITED;
 	fjq_add_by_epoch(run, &lane->running);
 	WRITE_ONCE(lane->nr_active, lane->nr_active + 1);
+	lane->before_freeze -= !!lane->before_freeze;
 	fjq_lane_remove(lane, work);
 	fjq_running_add(run);
 	/* PENDING: a full barrier, which pairs with the one in fjq_work_claim(). */

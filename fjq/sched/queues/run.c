@@ -16,7 +16,8 @@ static void fjq_job_call_back(struct fjq_job *job, void (*done)(struct fjq_job *
 			      const struct fjq_run *run, int status)
 {
 	struct fjq_thread *t = fjq_current_thread();
-	struct fjq_scope scope = { .run = run }, *outer;
+	struct fjq_scope scope = { .run = run, .for_reclaim = run && run->lane->queue->rescuer };
+	struct fjq_scope *outer;
 
 	if (!t) {
 		done(job, status);

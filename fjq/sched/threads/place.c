@@ -76,6 +76,21 @@ static void fjq_thread_confine(struct task_struct *task, const struct cpumask *c
 		set_cpus_allowed_ptr(task, cpus);
 }
 
+/* Has a tick asked for @t's kthread to be moved?  After a hand-off, it has another's shift. */
+static bool fjq_take_stranded(struct fjq_thread *t)
+{
+	struct fjq_shift *shift;
+	bool stranded;
+
+	rcu_read_lock();
+	shift = READ_ONCE(t->shift);
+	stranded = READ_ONCE(shift->stranded) && fjq_shift_task(shift) == t->kthread.task;
+	if (stranded)
+		WRITE_ONCE(shift->stranded, false);
+	rcu_read_unlock();
+	return stranded;
+}
+
 void fjq_thread_place(struct fjq_thread *t)
 {
 	struct fjq_placement *place = &t->pool->place;
@@ -84,12 +99,9 @@ void fjq_thread_place(struct fjq_thread *t)
 
 	lockdep_assert_held(&t->pool->mutex);
 	/* Forbidding a CPU is the only way for a module to have a thread moved off it now. */
-	if (READ_ONCE(t->kthread.stranded)) {
-		WRITE_ONCE(t->kthread.stranded, false);
-		if (!fjq_task_on_cpu(task) &&
-		    cpumask_andnot(place->elsewhere, cpus, cpumask_of(task_cpu(task))))
-			fjq_thread_confine(task, place->elsewhere);
-	}
+	if (fjq_take_stranded(t) && !fjq_task_on_cpu(task) &&
+	    cpumask_andnot(place->elsewhere, cpus, cpumask_of(task_cpu(task))))
+		fjq_thread_confine(task, place->elsewhere);
 	if (t->kind == FJQ_WORKER && !READ_ONCE(t->kthread.roaming) &&
 	    cpumask_test_cpu(t->own_shift.seat->cpu, place->online))
 		cpus = cpumask_of(t->own_shift.seat->cpu);

@@ -279,7 +279,7 @@ static void fjq_shift_check_stranded(struct fjq_shift *shift, struct task_struct
 		cpu_idle = !READ_ONCE(pool->seats[id].nr_long);
 	}
 	if (cpu_idle) {
-		WRITE_ONCE(t->kthread.stranded, true);
+		WRITE_ONCE(shift->stranded, true);
 		queue_work(fjq_place_wq, &pool->place.work);
 	}
 }
