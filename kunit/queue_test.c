@@ -372,27 +372,32 @@ static void nor_do_sleepers_that_have_taken_every_spare(struct kunit *test)
 	overtake(test, FJQ_MAX_ACTIVE, BLOCKS, ROUNDS(1500), FJQ_DEFAULT_SPARES);
 }
 
-/* The queue is marked as a suspend would mark it, while its first item waits for the one thread. */
-static void a_cancel_during_a_freeze_holds_no_earlier_item_back(struct kunit *test)
+/* The queue is marked as a suspend would mark it, while two items wait for the one thread. */
+static void a_freeze_lets_just_the_earlier_items_start(struct kunit *test)
 {
 	struct fjq_pool *pool = make_pool(test, ALONE);
 	struct fjq_queue *other = new_queue(test, pool, 0, 0), *queue = new_queue(test, pool, 0, 0);
-	struct crowd *ahead = occupy_queue(test, other, 1, SLEEPS), *c = new_crowd(test, 2, RETURNS);
+	struct crowd *ahead = occupy_queue(test, other, 1, SLEEPS);
+	struct crowd *early = new_crowd(test, 2, RETURNS), *late = new_crowd(test, 2, RETURNS);
 
-	fjq_queue_work(queue, work_of(c, 0));
+	queue_crowd(queue, early);
 	raw_spin_lock_irq(&pool->seats->lock);
 	WRITE_ONCE(queue->frozen, true);
-	queue->lanes[0].before_freeze = 1;
+	fjq_lane_freeze(queue->lanes);
 	raw_spin_unlock_irq(&pool->seats->lock);
-	fjq_queue_work(queue, work_of(c, 1));
-	KUNIT_EXPECT_TRUE(test, fjq_cancel_work(work_of(c, 1)));
-	open_gate(ahead);
-	EXPECT_SOON(test, nr_finished(c) == 1);
+	queue_crowd(queue, late);
+	KUNIT_EXPECT_EQ(test, fjq_queue_job(queue, &late->members->job), 0);
+	KUNIT_EXPECT_EQ(test, fjq_cancel_sync(&late->members->job), -ECANCELED);
+	KUNIT_EXPECT_TRUE(test, fjq_cancel_work(work_of(late, 0)));
+	KUNIT_EXPECT_TRUE(test, fjq_cancel_work(work_of(early, 0)));
 
-	fjq_queue_work(queue, work_of(c, 1));
+	open_gate(ahead);
+	EXPECT_SOON(test, nr_finished(early) == 1);
 	linger();
-	KUNIT_EXPECT_TRUE(test, fjq_cancel_work_sync(work_of(c, 1)));
-	fjq_cancel_work_sync(work_of(c, 0));
+	KUNIT_EXPECT_EQ(test, nr_started(late), 0);
+	fjq_cancel_work_sync(work_of(early, 1));
+	fjq_cancel_work_sync(work_of(late, 1));
+	KUNIT_EXPECT_EQ(test, queue->lanes->nr_early, 0);
 	fjq_queue_flush(other);
 }
 
@@ -415,7 +420,7 @@ static struct kunit_case queue_cases[] = {
 	KUNIT_CASE(nor_do_a_hundred_endless_items),
 	KUNIT_CASE(nor_do_a_thousand_sleeping_items),
 	KUNIT_CASE(nor_do_sleepers_that_have_taken_every_spare),
-	KUNIT_CASE(a_cancel_during_a_freeze_holds_no_earlier_item_back),
+	KUNIT_CASE(a_freeze_lets_just_the_earlier_items_start),
 	{ }
 };
 

@@ -90,7 +90,7 @@ struct fjq_queue *fjq_queue_create(const char *name, struct fjq_pool *pool, unsi
 
 	mutex_lock(&fjq_pools_mutex);
 	fjq_queue_name_uniquely(queue);
-	err = (flags & FJQ_QUEUE_FREEZABLE ? fjq_freezer_add(queue) : 0) ?: fjq_sysfs_add_queue(queue);
+	err = fjq_sysfs_add_queue(queue);
 	if (!err)
 		list_add_tail(&queue->node, &pool->queues);
 	mutex_unlock(&fjq_pools_mutex);

@@ -10,13 +10,13 @@
 
 #include "queues.h"
 
-static struct task_struct *fjq_freezer;		/* these two: fjq_pools_mutex */
+/* Not fjq_pools_mutex, whose holder may allocate, and so wait for an item that waits for the thaw. */
+static DEFINE_MUTEX(fjq_freezer_mutex);
+static LIST_HEAD(fjq_freezable);		/* these three: fjq_freezer_mutex */
+static struct task_struct *fjq_freezer;
 static bool fjq_frozen;
 
-/*
- * Returns true if an item is running or may yet start.  As on a workqueue, those that were queued
- * within the limit before the freeze do run, since a flush of one must not wait for the thaw.
- */
+/* Returns true if an item is running or may yet start. */
 static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 {
 	bool begins = frozen && !queue->frozen, busy = false;
@@ -27,10 +27,9 @@ static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 
 		raw_spin_lock_irq(&lane->seat->lock);
 		if (begins)
-			lane->before_freeze = min(lane->nr_queued, queue->lane_limit -
-						  min(lane->nr_active, queue->lane_limit));
+			fjq_lane_freeze(lane);
 		fjq_lane_update(lane);
-		busy |= lane->nr_active || lane->before_freeze;
+		busy |= lane->nr_active || lane->nr_early;
 		if (!list_empty(&lane->node))
 			fjq_tick_request(queue->pool, id);
 		raw_spin_unlock_irq(&lane->seat->lock);
@@ -41,16 +40,13 @@ static bool fjq_queue_set_frozen(struct fjq_queue *queue, bool frozen)
 static bool fjq_set_frozen(bool frozen)
 {
 	struct fjq_queue *queue;
-	struct fjq_pool *pool;
 	bool busy = false;
 
-	mutex_lock(&fjq_pools_mutex);
+	mutex_lock(&fjq_freezer_mutex);
 	fjq_frozen = frozen;
-	list_for_each_entry(pool, &fjq_pools, node) {
-		list_for_each_entry(queue, &pool->queues, node)
-			busy |= queue->flags & FJQ_QUEUE_FREEZABLE && fjq_queue_set_frozen(queue, frozen);
-	}
-	mutex_unlock(&fjq_pools_mutex);
+	list_for_each_entry(queue, &fjq_freezable, freezer_node)
+		busy |= fjq_queue_set_frozen(queue, frozen);
+	mutex_unlock(&fjq_freezer_mutex);
 	return busy;
 }
 
@@ -75,22 +71,29 @@ static int fjq_freezer_main(void *ready)
 	return 0;
 }
 
-/* @queue is freezable, and is about to go on its pool's list. */
 int fjq_freezer_add(struct fjq_queue *queue)
 {
 	DECLARE_COMPLETION_ONSTACK(ready);
 	struct task_struct *task;
 
-	lockdep_assert_held(&fjq_pools_mutex);
-	queue->frozen = fjq_frozen;
-	if (fjq_freezer)
-		return 0;
-	task = kthread_run(fjq_freezer_main, &ready, "fjq-freezer");
-	if (IS_ERR(task))
-		return PTR_ERR(task);
-	wait_for_completion(&ready);
-	fjq_freezer = task;
-	return 0;
+	mutex_lock(&fjq_freezer_mutex);
+	task = fjq_freezer ?: kthread_run(fjq_freezer_main, &ready, "fjq-freezer");
+	if (!IS_ERR(task)) {
+		if (!fjq_freezer)
+			wait_for_completion(&ready);
+		fjq_freezer = task;
+		queue->frozen = fjq_frozen;
+		list_add(&queue->freezer_node, &fjq_freezable);
+	}
+	mutex_unlock(&fjq_freezer_mutex);
+	return PTR_ERR_OR_ZERO(task);
+}
+
+void fjq_freezer_remove(struct fjq_queue *queue)
+{
+	mutex_lock(&fjq_freezer_mutex);
+	list_del(&queue->freezer_node);
+	mutex_unlock(&fjq_freezer_mutex);
 }
 
 void fjq_freezer_exit(void)

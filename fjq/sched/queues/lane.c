@@ -8,6 +8,7 @@
  * came, and the flush waits at each lane until the oldest item there is of its own epoch.
  */
 
+#include "../../compat.h"
 #include "../watch/watch.h"
 #include "queues.h"
 
@@ -68,7 +69,7 @@ void fjq_lane_update(struct fjq_lane *lane)
 	struct fjq_seat *seat = lane->seat;
 
 	lockdep_assert_held(&seat->lock);
-	if (lane->nr_queued && (!READ_ONCE(lane->queue->frozen) || lane->before_freeze) &&
+	if (lane->nr_queued && (!READ_ONCE(lane->queue->frozen) || lane->nr_early) &&
 	    (fjq_lane_has_room(lane) || !list_empty(&lane->awaited))) {
 		if (list_empty(&lane->node))
 			list_add_tail(&lane->node, &seat->inbox.lanes);
@@ -107,6 +108,29 @@ void fjq_lane_await(struct fjq_lane *lane, struct fjq_work *work, bool overdraft
 	fjq_lane_update(lane);
 }
 
+static void fjq_lane_mark_early(struct fjq_lane *lane, struct list_head *list, unsigned int most)
+{
+	struct fjq_work *work;
+
+	list_for_each_entry(work, list, node) {
+		if (!most--)
+			break;
+		lane->nr_early += !(atomic_long_fetch_or(FJQ_WORK_EARLY, &work->state) & FJQ_WORK_EARLY);
+	}
+}
+
+/*
+ * @lane's queue has just been frozen.  As on a workqueue, the items that its limit would let start
+ * still do, since a flush of one must not wait for the thaw.
+ */
+void fjq_lane_freeze(struct fjq_lane *lane)
+{
+	fjq_lane_mark_early(lane, &lane->awaited, UINT_MAX);
+	if (fjq_lane_has_room(lane))
+		fjq_lane_mark_early(lane, &lane->items, lane->queue->lane_limit - lane->nr_active);
+}
+FJQ_EXPORT_FOR_KUNIT(fjq_lane_freeze);
+
 /*
  * Whoever makes room queues the job of the thread that has waited longest.  So nobody overtakes
  * that thread, it sleeps only once, and it need not touch the pool again, which may be gone.
@@ -141,7 +165,7 @@ static void fjq_lane_remove(struct fjq_lane *lane, struct fjq_work *work)
 	list_del_init(&work->node);
 	WRITE_ONCE(lane->nr_queued, lane->nr_queued - 1);
 	lane->seat->inbox.nr_queued--;
-	lane->before_freeze = min(lane->before_freeze, lane->nr_queued);
+	lane->nr_early -= !!(atomic_long_read(&work->state) & FJQ_WORK_EARLY);
 	if (lane->queue->only_lane)
 		fjq_lane_admit(lane, false);
 	fjq_lane_update(lane);
@@ -152,6 +176,8 @@ static struct fjq_work *fjq_lane_first(struct fjq_lane *lane, struct list_head *
 {
 	struct fjq_work *work;
 
+	if (unlikely(READ_ONCE(lane->queue->frozen)))
+		flags |= FJQ_WORK_EARLY;
 	list_for_each_entry(work, list, node) {
 		if ((atomic_long_read(&work->state) & flags) != flags)
 			continue;
@@ -203,7 +229,6 @@ void fjq_lane_start(struct fjq_lane *lane, struct fjq_work *work, struct fjq_run
 	lane->overtaken = state & FJQ_WORK_AWAITED;
 	fjq_add_by_epoch(run, &lane->running);
 	WRITE_ONCE(lane->nr_active, lane->nr_active + 1);
-	lane->before_freeze -= !!lane->before_freeze;
 	fjq_lane_remove(lane, work);
 	fjq_running_add(run);
 	/* PENDING: a full barrier, which pairs with the one in fjq_work_claim(). */

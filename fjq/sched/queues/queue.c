@@ -10,6 +10,7 @@ struct fjq_queue *fjq_queue_alloc(const char *name, struct fjq_pool *pool, unsig
 				  unsigned int max_active, gfp_t gfp)
 {
 	struct fjq_queue *queue = kvzalloc(struct_size(queue, lanes, pool->nr_seats), gfp);
+	int err = 0;
 
 	if (!queue)
 		return ERR_PTR(-ENOMEM);
@@ -44,17 +45,22 @@ struct fjq_queue *fjq_queue_alloc(const char *name, struct fjq_pool *pool, unsig
 	/* Each has a rescuer of its own, or the queues of stacked devices would deadlock. */
 	if (flags & FJQ_QUEUE_RECLAIM) {
 		queue->rescuer = alloc_ordered_workqueue("fjq-%s", WQ_MEM_RECLAIM | WQ_HIGHPRI, name);
-		if (!queue->rescuer) {
-			fjq_queue_free(queue);
-			return ERR_PTR(-ENOMEM);
-		}
+		err = queue->rescuer ? 0 : -ENOMEM;
 	}
-	return queue;
+	if (!err && flags & FJQ_QUEUE_FREEZABLE)
+		err = fjq_freezer_add(queue);
+	if (!err)
+		return queue;
+	queue->flags &= ~FJQ_QUEUE_FREEZABLE;
+	fjq_queue_free(queue);
+	return ERR_PTR(err);
 }
 
 /* It is idle. */
 void fjq_queue_free(struct fjq_queue *queue)
 {
+	if (queue->flags & FJQ_QUEUE_FREEZABLE)
+		fjq_freezer_remove(queue);
 	if (queue->rescuer)
 		destroy_workqueue(queue->rescuer);
 #ifdef CONFIG_LOCKDEP

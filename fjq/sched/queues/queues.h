@@ -19,7 +19,8 @@
 #define FJQ_WORK_QUEUED		BIT(1)	/* the bits above the flags are its lane's address */
 #define FJQ_WORK_AWAITED	BIT(2)
 #define FJQ_WORK_OVERDRAFT	BIT(3)	/* by a thread that has one */
-#define FJQ_WORK_CANCELLER	BIT(4)	/* unless it is queued, the bits above count those */
+#define FJQ_WORK_EARLY		BIT(4)	/* it was due before its queue froze, so it may start */
+#define FJQ_WORK_CANCELLER	BIT(5)	/* unless it is queued, the bits above count those */
 
 /* One queue's part of one inbox.  All but the first two fields are S, and lists go by epoch. */
 struct fjq_lane {
@@ -32,7 +33,7 @@ struct fjq_lane {
 	unsigned int nr_queued;		/* R: in the first two lists */
 	unsigned int nr_active;		/* R: in the third */
 	unsigned int accepted;		/* ever, modulo 2^32 */
-	unsigned int before_freeze;	/* while its queue is frozen, so many may yet start */
+	unsigned int nr_early;		/* items that have FJQ_WORK_EARLY */
 	u32 cost_ns;			/* what its items have lately taken */
 	bool overtaken;			/* the last to start was awaited */
 	struct fjq_pace pace;		/* for this seat's threads, whichever inbox they take from */
@@ -53,6 +54,7 @@ struct fjq_queue {
 
 	struct workqueue_struct *rescuer;	/* C: if it is for reclaim */
 	struct work_struct rescue;
+	struct list_head freezer_node;	/* freeze.c's mutex */
 	struct list_head node;		/* fjq_pools_mutex: in pool->queues */
 	struct kobj_attribute attr;	/* likewise */
 	struct work_struct destroy;	/* for a descriptor's queue */
@@ -111,6 +113,7 @@ struct fjq_lane *fjq_work_lock(struct fjq_work *work, unsigned long *flags);
 void fjq_lane_update(struct fjq_lane *lane);
 void fjq_lane_add(struct fjq_lane *lane, struct fjq_work *work);
 void fjq_lane_await(struct fjq_lane *lane, struct fjq_work *work, bool overdraft);
+void fjq_lane_freeze(struct fjq_lane *lane);
 void fjq_lane_admit(struct fjq_lane *lane, bool everyone);
 struct fjq_work *fjq_lane_pick(struct fjq_lane *lane, unsigned int needs);
 void fjq_lane_start(struct fjq_lane *lane, struct fjq_work *work, struct fjq_run *run);
@@ -161,6 +164,7 @@ bool __fjq_flush_work(struct fjq_work *work, const void *fn, bool cancelling);
 void fjq_pool_turn_away(struct fjq_pool *pool);
 void fjq_pool_close(struct fjq_pool *pool, bool cancel);
 int fjq_freezer_add(struct fjq_queue *queue);
+void fjq_freezer_remove(struct fjq_queue *queue);
 void fjq_freezer_exit(void);
 
 /* job.c and wait.c */
