@@ -62,9 +62,12 @@ void fjq_meter_stop(struct fjq_thread *t, struct fjq_usage *usage)
 	struct fjq_meter now = fjq_meter_read(t);
 	u64 ns = now.clock_ns - t->watched.meter.clock_ns;
 
-	/* The scheduler's figure lags by up to a tick, so use it only if we must. */
+	/*
+	 * The scheduler's figure lags by up to a tick, so use it only if we must.  Where its clock
+	 * counts in jiffies, as UML's does, it may not have moved at all.
+	 */
 	if (now.switches != t->watched.meter.switches)
-		ns = min(ns, now.runtime_ns - t->watched.meter.runtime_ns);
+		ns = min(ns, now.runtime_ns - t->watched.meter.runtime_ns ?: TICK_NSEC);
 	atomic64_add(ns, &row->cpu_ns);
 	atomic64_add(now.tasks - t->watched.meter.tasks, &row->tasks);
 	atomic64_add(now.steals - t->watched.meter.steals, &row->steals);

@@ -33,6 +33,8 @@ TEST(a_job_is_watched_and_collected_once)
 	SOON(state_of(id) == FJQ_STATE_FINISHED);
 	EQUAL(wait_for(id, 0, &result), 0);
 	CHECK(result.id == id && result.tag == request.tag && !result.status && result.elapsed_ns);
+	/* It has slept, so this comes from the kernel's scheduler. */
+	CHECK(result.cpu_ns);
 	EQUAL(wait_for(id, 0, &result), -ENOENT);
 	EQUAL(wait_for(FJQ_ANY_JOB, -1, &result), -ENOENT);
 	EQUAL(fjq_cancel(dev, id), -ENOENT);
