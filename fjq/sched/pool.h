@@ -81,7 +81,7 @@ struct fjq_shift {
 	struct fjq_seat *seat;		/* set by whoever calls it */
 	enum fjq_state state;		/* SR */
 	struct list_head node;		/* S: in one of the seat's two lists, or else empty */
-	struct fjq_pace *pace;		/* OR, reset under S: of what it runs; NULL until it runs */
+	struct fjq_pace *pace;		/* OR, reset under S: of what it runs; NULL in between */
 	struct fjq_pace *long_pace;	/* S: that, when it turned long */
 	u32 age_us;			/* S: time that it has been runnable in what it runs */
 	u32 cpu_us;			/* S: and on a CPU */

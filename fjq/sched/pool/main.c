@@ -16,6 +16,7 @@ static enum fjq_ran fjq_run_task(struct fjq_thread *t, bool from_sleepers)
 	struct fjq_shift *shift = &t->own_shift;
 	bool more;
 
+	WRITE_ONCE(shift->pace, &shift->seat->steals);
 	if (!fjq_steal(t, from_sleepers))
 		return FJQ_RAN_NONE;
 	raw_spin_lock_irq(&shift->seat->lock);
@@ -98,7 +99,6 @@ bool fjq_serve(struct fjq_thread *t)
 	u64 deadline = 0;
 
 	shift->switches = READ_ONCE(t->owner)->nvcsw;
-	WRITE_ONCE(shift->pace, &shift->seat->steals);
 	fjq_inbox_arrive(shift->seat);
 	while (!fjq_must_leave(t)) {
 		enum fjq_ran ran = fjq_run_next(t, &spin);

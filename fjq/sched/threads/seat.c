@@ -149,7 +149,7 @@ static void fjq_seat_find_sleepers(struct fjq_seat *seat)
 	struct fjq_shift *shift, *next;
 
 	list_for_each_entry_safe(shift, next, &seat->awake, node) {
-		/* One that has been called and has yet to run is only waking, whatever its state. */
+		/* One that is in no item or task may be waking, but does not sleep. */
 		if (!READ_ONCE(shift->pace))
 			continue;
 		/* Once a join is long, its thief no longer keeps the CPU from other tasks. */
@@ -168,11 +168,11 @@ static void fjq_seat_less_sleepy(struct fjq_seat *seat, unsigned int starts)
 	fjq_seat_update(seat);
 }
 
-static void fjq_shift_begin(struct fjq_shift *shift, struct fjq_pace *pace)
+static void fjq_shift_begin(struct fjq_shift *shift)
 {
 	shift->age_us = 0;
 	shift->cpu_us = 0;
-	WRITE_ONCE(shift->pace, pace);
+	WRITE_ONCE(shift->pace, NULL);
 	fjq_shift_set(shift, FJQ_RUNNING);
 }
 
@@ -186,7 +186,7 @@ bool fjq_shift_next(struct fjq_shift *shift)
 	if (unlikely(switches != shift->switches) && shift->switches)
 		WRITE_ONCE(seat->sleepy, FJQ_SLEEPY_STARTS);
 	shift->switches = switches;
-	fjq_shift_begin(shift, &seat->steals);
+	fjq_shift_begin(shift);
 	if (unlikely(seat->sleepy))
 		fjq_seat_less_sleepy(seat, 1);
 	return seat->nr_running <= fjq_seat_room(seat) && !shift->only &&
@@ -206,7 +206,7 @@ bool fjq_seat_call(struct fjq_seat *seat, unsigned int needs)
 			return false;
 		t->own_shift.seat = seat;
 	}
-	fjq_shift_begin(&t->own_shift, NULL);
+	fjq_shift_begin(&t->own_shift);
 	fjq_tick_request(seat->pool, seat->id);
 	trace_fjq_wake(t->id);
 	rcuwait_wake_up(&t->wait);
@@ -304,7 +304,7 @@ void fjq_seat_tick(struct fjq_seat *seat, unsigned int us)
 	list_for_each_entry_safe(shift, next, &seat->awake, node) {
 		struct task_struct *task = fjq_shift_task(shift);
 
-		/* One that turned long before it had started an item would hold no queue back. */
+		/* One that turned long while it waited for a CPU between items would hold no queue back. */
 		if (READ_ONCE(shift->pace))
 			shift->age_us = min_t(u32, shift->age_us + us, FJQ_MAX_HOLD_US);
 		if (task && fjq_task_on_cpu(task))
