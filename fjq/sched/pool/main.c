@@ -6,8 +6,8 @@
 
 #include "main.h"
 
-/* A thread stops spinning after other inboxes' items when that has twice found nothing ... */
-#define FJQ_VAIN_SPINS		2
+/* A thread stops spinning after other inboxes' items when so many spins in a row were vain ... */
+#define FJQ_VAIN_SPINS		8
 /* ... and tries it again after this many of them. */
 #define FJQ_SPIN_AGAIN		16
 
